@@ -1,0 +1,34 @@
+"""Learn how hard changes are, find the easiest way to approval, and allocate help fairly."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from recourse_assets.errors import RecourseError
+
+if TYPE_CHECKING:
+    from recourse_assets.comparisons.pair_files import read_pairs as read_pairs
+    from recourse_assets.costs.distances import distance as distance
+    from recourse_assets.datasets.loading import load_dataset as load_dataset
+
+# Each name is imported on first use, so that `import recourse_assets` stays instant.
+_MODULE_OF = {
+    "allocate": "allocation.allocate",
+    "audit": "evaluation.audit",
+    "distance": "costs.distances",
+    "find_plans": "search.plans",
+    "fit_cost": "costs.fitting",
+    "load_dataset": "datasets.loading",
+    "read_pairs": "comparisons.pair_files",
+}
+__all__ = ["RecourseError"]
+__all__ += _MODULE_OF
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

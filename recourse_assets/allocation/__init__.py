@@ -1,0 +1,1 @@
+"""Whom a limited budget should help."""

@@ -1,0 +1,1 @@
+"""Synthetic recourses, the pairs to compare, and pair files."""

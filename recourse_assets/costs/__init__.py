@@ -1,0 +1,1 @@
+"""Distances and learned cost models."""

@@ -1,0 +1,1 @@
+"""A user's config, table and classifier."""

@@ -1,0 +1,1 @@
+"""The sections of recourse.toml, one module each."""

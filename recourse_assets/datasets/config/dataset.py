@@ -1,0 +1,65 @@
+"""One table, its outcome and its classifier: `[datasets.NAME]`."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
+
+from recourse_assets.datasets.config.allocation import AllocationSettings
+from recourse_assets.datasets.config.base import ConfigPath, Section
+from recourse_assets.datasets.config.comparisons import ComparisonSettings
+from recourse_assets.datasets.config.costs import CostSettings, ExpertStatements
+from recourse_assets.datasets.config.features import Feature
+from recourse_assets.datasets.config.file_format import FileFormat
+from recourse_assets.datasets.config.plans import PlanSettings
+
+Cell = bool | int | float | str
+
+
+class Group(Section):
+    column: str
+    advantaged: Cell | None = None
+
+
+class DriftBounds(Section):
+    """How far a headline figure may move between two evaluations before a check warns."""
+
+    gap: NonNegativeFloat = 0.02
+    no_plan: NonNegativeFloat = 0.05
+
+
+class DatasetConfig(Section):
+    path: ConfigPath
+    target: str
+    favourable: Cell
+    features: dict[str, Feature] = Field(min_length=1)
+    description: str = ""
+    unreviewed: bool = False
+    missing: tuple[Cell, ...] = ()
+    group: Group | None = None
+    classifier: Literal["logistic", "xgboost"] | ConfigPath = Field(
+        default="xgboost", union_mode="left_to_right"
+    )
+    cutoff: float = Field(default=0.5, gt=0, lt=1)
+    margin: NonNegativeFloat = 0.0
+    id: str | None = None
+    applicants: ConfigPath | None = None
+    population: Literal["all", "holdout"] = "all"
+    holdout: float = Field(default=0.3, gt=0, lt=1)
+    seed: NonNegativeInt = 0
+
+    format: FileFormat = FileFormat()
+    comparisons: ComparisonSettings = ComparisonSettings()
+    cost: CostSettings = CostSettings()
+    experts: ExpertStatements = ExpertStatements()
+    plans: PlanSettings = PlanSettings()
+    allocation: AllocationSettings = AllocationSettings()
+    drift: DriftBounds = DriftBounds()
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
+        for role, column in (("target", self.target), ("id", self.id)):
+            if column in self.features:
+                raise ValueError(f"{column!r} is the {role}, so remove it from the features")
+        if self.cutoff + self.margin >= 1:
+            raise ValueError("cutoff + margin must stay below 1, or no plan could reach it")
+        return self

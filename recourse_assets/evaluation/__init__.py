@@ -1,0 +1,1 @@
+"""How good a cost is: the four desiderata and agreement with labels."""

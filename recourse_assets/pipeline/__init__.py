@@ -1,0 +1,1 @@
+"""What each asset computes, from stored inputs to a stored artifact."""

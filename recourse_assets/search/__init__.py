@@ -1,0 +1,1 @@
+"""Each rejected person's cheapest way to approval."""

@@ -1,0 +1,1 @@
+"""Readers that turn a fitted classifier into a form that can be searched exactly."""

@@ -1,0 +1,1 @@
+"""Artifacts, their fingerprints, and the store of paid answers."""

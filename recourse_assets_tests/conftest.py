@@ -1,0 +1,50 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import recourse_assets as ra
+from recourse_assets.datasets.config.project import BUNDLED
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+for variable in list(os.environ):
+    if variable.startswith(("ANTHROPIC_", "RECOURSE_", "DAGSTER_")):
+        del os.environ[variable]
+os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    """Each test runs in an empty folder, with no proxy between it and its loopback servers."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+
+
+@pytest.fixture(scope="session")
+def adult():
+    return ra.load_dataset("adult")
+
+
+@pytest.fixture(scope="session")
+def german():
+    return ra.load_dataset("german")
+
+
+@pytest.fixture(scope="session")
+def heloc():
+    return ra.load_dataset("heloc")
+
+
+@pytest.fixture(scope="session")
+def recorded():
+    return lambda data: ra.read_pairs(BUNDLED / "labels" / f"{data.name}.csv.gz", data)
