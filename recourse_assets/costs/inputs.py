@@ -1,0 +1,40 @@
+"""What users hand to a cost, as the float matrices that costs compute on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from recourse_assets.arrays import Floats
+from recourse_assets.datasets.encoding import UNSEEN, Typed, encode, encode_values
+from recourse_assets.errors import RecourseError
+
+
+def encode_change(
+    before: pd.DataFrame, after: pd.DataFrame, columns: Mapping[str, Typed]
+) -> tuple[Floats, Floats]:
+    """The encoded starts and ends. Two different unseen levels get two different codes."""
+    if len(before) != len(after):
+        raise RecourseError(
+            f"A cost matches rows by position, but `before` has {len(before)} rows "
+            f"and `after` has {len(after)}. Give two frames of the same length."
+        )
+    starts, ends = encode(before, columns), encode(after, columns)
+    for position, (name, column) in enumerate(columns.items()):
+        start, end = starts[:, position], ends[:, position]
+        if column.levels:
+            rows = np.flatnonzero((start == UNSEEN) & (end == UNSEEN))
+            old, new = (frame[name].iloc[rows].to_numpy(dtype=str) for frame in (before, after))
+            end[rows[old != new]] = UNSEEN - 1
+        elif np.isinf(start).any() or np.isinf(end).any():
+            raise RecourseError(f"Column {name!r} holds an infinity. Use a number or a blank.")
+    return starts, ends
+
+
+def encode_destinations(destinations: NDArray[Any], column: Typed) -> Floats:
+    """The second argument of a `PriceList`, encoded."""
+    if column.levels:
+        return encode_values(destinations, column)
+    return np.asarray(destinations, dtype=float)
