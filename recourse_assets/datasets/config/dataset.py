@@ -10,7 +10,7 @@ from recourse_assets.datasets.config.comparisons import ComparisonSettings
 from recourse_assets.datasets.config.costs import CostSettings, ExpertStatements
 from recourse_assets.datasets.config.features import Feature
 from recourse_assets.datasets.config.file_format import FileFormat
-from recourse_assets.datasets.config.plans import PlanSettings
+from recourse_assets.datasets.config.plans import PlanSettings, check_rules
 
 Cell = bool | int | float | str
 
@@ -34,11 +34,13 @@ class DatasetConfig(Section):
     features: dict[str, Feature] = Field(min_length=1)
     description: str = ""
     unreviewed: bool = False
-    missing: tuple[Cell, ...] = ()
+    missing: tuple[Cell, ...] | dict[str, tuple[Cell, ...]] = ()
     group: Group | None = None
     classifier: Literal["logistic", "xgboost"] | ConfigPath = Field(
         default="xgboost", union_mode="left_to_right"
     )
+    favourable_class: Cell | None = None
+    trusted_types: tuple[str, ...] = ()
     cutoff: float = Field(default=0.5, gt=0, lt=1)
     margin: NonNegativeFloat = 0.0
     id: str | None = None
@@ -55,6 +57,9 @@ class DatasetConfig(Section):
     allocation: AllocationSettings = AllocationSettings()
     drift: DriftBounds = DriftBounds()
 
+    def missing_codes(self, column: str) -> tuple[Cell, ...]:
+        return self.missing.get(column, ()) if isinstance(self.missing, dict) else self.missing
+
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
         for role, column in (("target", self.target), ("id", self.id)):
@@ -62,4 +67,5 @@ class DatasetConfig(Section):
                 raise ValueError(f"{column!r} is the {role}, so remove it from the features")
         if self.cutoff + self.margin >= 1:
             raise ValueError("cutoff + margin must stay below 1, or no plan could reach it")
+        check_rules(self.features, self.plans)
         return self
