@@ -19,6 +19,8 @@ class People:
     group: pd.Series | None = None
     money: pd.Series | None = None
     """What helping each person costs, from `allocation.cost_column`."""
+    notes: tuple[str, ...] = ()
+    """What was dropped or retyped while reading, in words for the user."""
 
 
 @dataclass(frozen=True, eq=False)

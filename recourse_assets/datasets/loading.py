@@ -1,5 +1,6 @@
 """From a config entry to a dataset."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from recourse_assets.datasets.config.features import Feature
 from recourse_assets.datasets.config.project import load_config
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.encoding import decode, encode
-from recourse_assets.datasets.reference import build_reference
+from recourse_assets.datasets.reference import Reference, build_reference
 from recourse_assets.datasets.split import row_draws
 
 
@@ -48,6 +49,16 @@ def dataset_from_table(name: str, config: DatasetConfig, table: pd.DataFrame) ->
 def read_people(path: Path, data: Dataset) -> People:
     table = pd.read_csv(path)
     return People(decode(encode(table, data.features), data.features))
+
+
+def population(data: Dataset) -> People:
+    if data.config.applicants:
+        return read_people(data.config.applicants, data)
+    return data.people(data.holdout) if data.config.population == "holdout" else data.people()
+
+
+def with_reference(data: Dataset, reference: Reference) -> Dataset:
+    return replace(data, reference=reference)
 
 
 def _completed(name: str, feature: Feature, values: pd.Series) -> Feature:

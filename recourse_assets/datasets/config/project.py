@@ -65,7 +65,9 @@ def find_config(path: str | Path | None = None) -> Path | None:
 def load_config(path: str | Path | None = None) -> Config:
     built_in = _File()
     for file in sorted(BUNDLED.glob("*.toml")):
-        part = _validated(_read_toml(file), file)
+        experts = BUNDLED / "experts" / file.name
+        document = _merged(_read_toml(file), _read_toml(experts) if experts.exists() else {})
+        part = _validated(document, file)
         built_in.datasets.update(part.datasets)
         built_in.labellers.update(part.labellers)
     found = find_config(path)

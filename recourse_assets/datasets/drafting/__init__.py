@@ -1,0 +1,1 @@
+"""A first config for a table, from guesses that the user then reviews."""

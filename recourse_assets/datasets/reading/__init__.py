@@ -1,0 +1,1 @@
+"""The one place that reads tables, people files and pair files."""
