@@ -1,0 +1,107 @@
+"""The methods that line people up in a fixed order and fund them until the money runs out."""
+
+from collections.abc import Callable
+from functools import cached_property
+from math import inf
+
+import numpy as np
+
+from recourse_assets.allocation.goals import Goal, best
+from recourse_assets.allocation.pool import Options, Pool, affordable, running_total
+from recourse_assets.arrays import Floats, Ints
+from recourse_assets.errors import RecourseError
+
+EPSILON = 0.025
+
+
+class Queue:
+    def __init__(self, pool: Pool, rows: Ints) -> None:
+        self._pool = pool
+        self.rows = rows
+        self.total = running_total(pool.people.cost[rows])
+
+    def stop(self, goal: Goal | None, budget: float) -> int:
+        """How many to fund: all that the budget allows, or as many as suit a goal for the gap."""
+        most = affordable(self.total, budget)
+        return most if goal is None else int(best(goal, self._stops[: most + 1]).funded[0])
+
+    @cached_property
+    def _stops(self) -> Options:
+        group = np.append(-1, self._pool.people.group[self.rows])
+        counts = np.cumsum(group == np.arange(len(self._pool.size))[:, None], axis=1)
+        return Options(counts, self._pool.gaps(counts), np.arange(len(group)), self.total)
+
+
+def cheapest_first(pool: Pool) -> Ints:
+    """Blind to groups, ties included."""
+    return _eligible_by(pool, pool.people.cost)
+
+
+def masage(pool: Pool) -> Ints:
+    """Nearest the cutoff first: from the groups behind until they draw level, then from all."""
+    score = pool.people.score
+    if score is None or np.isnan(score[pool.people.eligible]).any():
+        raise RecourseError(
+            "masage goes by distance from the cutoff; pass score, the classifier's chance of "
+            "approval, with a value for every rejected person who has a plan"
+        )
+    rows = _eligible_by(pool, -score)
+    if not len(rows):
+        return rows
+    leader = _leader(pool)
+    shortfall = -(-pool.approved[leader] * pool.size // pool.size[leader]) - pool.approved
+    first = np.zeros(len(rows), bool)
+    for places, count in zip(_places(pool, rows), shortfall, strict=True):
+        first[places[: max(count, 0)]] = True
+    return np.concatenate([rows[first], rows[~first]])
+
+
+def avatar(pool: Pool) -> Ints:
+    """The cheapest of the group furthest behind while it trails by over ε, else the cheapest."""
+    rows = cheapest_first(pool)
+    if len(pool.size) == 1:
+        return rows
+    size, approved, leader = pool.size.tolist(), pool.approved.tolist(), _leader(pool)
+    leader_can_change = pool.people.advantaged is None
+    waiting = [iter(places.tolist()) for places in _places(pool, rows)]
+    heads = [next(places, inf) for places in waiting]
+    # A group with nobody left to fund is never the one behind.
+    rates = [
+        inf if head == inf else a / n for head, a, n in zip(heads, approved, size, strict=True)
+    ]
+    order = []
+    for _ in range(len(rows)):
+        code = rates.index(min(rates))
+        lag = approved[leader] * size[code] - approved[code] * size[leader]
+        if lag / (size[leader] * size[code]) <= EPSILON:
+            code = heads.index(min(heads))
+        order.append(heads[code])
+        heads[code] = next(waiting[code], inf)
+        approved[code] += 1
+        rates[code] = inf if heads[code] == inf else approved[code] / size[code]
+        if leader_can_change and approved[code] * size[leader] > approved[leader] * size[code]:
+            leader = code
+    return rows[np.array(order, np.int64)]
+
+
+BASELINES: dict[str, Callable[[Pool], Ints]] = {
+    "masage": masage,
+    "avatar": avatar,
+    "cheapest": cheapest_first,
+}
+
+
+def _eligible_by(pool: Pool, key: Floats) -> Ints:
+    rows = np.flatnonzero(pool.people.eligible)
+    return rows[np.argsort(key[rows], kind="stable")]
+
+
+def _places(pool: Pool, rows: Ints) -> list[Ints]:
+    """Where each group's people stand in a queue."""
+    group = pool.people.group[rows]
+    return [np.flatnonzero(group == code) for code in range(len(pool.size))]
+
+
+def _leader(pool: Pool) -> int:
+    advantaged = pool.people.advantaged
+    return int(np.argmax(pool.approved / pool.size)) if advantaged is None else advantaged
