@@ -1,0 +1,1 @@
+"""Alembic revisions of the label store, oldest first. A released one is never edited."""
