@@ -69,11 +69,10 @@ def read_goal(budget: float | None, lam: float | None, max_gap: float | None, pe
         return LeastSpend(float(max_gap)) if budget is None else MostApprovals(float(max_gap))
     if budget is None:
         raise RecourseError("there is nothing to aim for; give a budget, a max_gap or both")
-    if lam == np.inf:
-        raise RecourseError("lam is infinite; for the most approvals at any gap, use max_gap=1")
     if lam == 0:
         return LeastSpend(0.0)
-    return TradeOff(default_lam(people) if lam is None else float(lam))
+    # Past 1, an approval outweighs any gap. A greater λ would only round the gap away.
+    return TradeOff(default_lam(people) if lam is None else min(float(lam), 2.0))
 
 
 def best(goal: Goal, options: Options) -> Options:

@@ -49,9 +49,11 @@ class ManyGroups:
         def promising(found: Options, bounds: Options) -> Mask:
             nonlocal front
             front = undominated(front + found)
-            to_beat = front.gap[np.searchsorted(front.funded, targets)]
-            reached = np.searchsorted(targets, bounds.funded, side="right")
-            return bounds.gap < np.append(0.0, to_beat)[reached]
+            reached = np.searchsorted(targets, bounds.funded, side="right") - 1
+            held = front[np.searchsorted(front.funded, targets)[np.maximum(reached, 0)]]
+            return (bounds.gap < held.gap) | (bounds.gap == held.gap) & (
+                bounds.funded > held.funded
+            )
 
         self._explore(budget, promising)
         return front[np.unique(np.searchsorted(front.funded, targets))]

@@ -60,7 +60,7 @@ def read_people(
 def _check_aligned(**columns: Any) -> None:
     given = {name: values for name, values in columns.items() if values is not None}
     for name, values in given.items():
-        if not pd.api.types.is_list_like(values) or getattr(values, "ndim", 1) != 1:
+        if getattr(values, "ndim", int(isinstance(values, list | tuple | range))) != 1:
             raise RecourseError(f"{name} must be a list, array or Series with one value a person")
     for (name, values), (other_name, other) in combinations(given.items(), 2):
         if len(values) != len(other):

@@ -37,12 +37,12 @@ def describe(
     goal_met = max_gap is None or abs(gap) <= max_gap
     message = (
         f"Funding {funded:,} of the {pool.available.sum():,} rejected people with a plan "
-        f"costs {spend:,.10g}"
+        f"costs {_amount(spend)}"
     )
     if len(counts) > 1:
         message += f" and takes the gap from {gap_before:.2%} to {gap:.2%}"
     if not goal_met:
-        limit = "with any budget" if budget == np.inf else f"with a budget of {budget:,.10g}"
+        limit = "with any budget" if budget == np.inf else f"with a budget of {_amount(budget)}"
         message = (
             f"A gap of at most {100 * (max_gap or 0):.4g}% is out of reach {limit}; "
             f"the nearest is {100 * abs(gap):.4g}%. {message}"
@@ -59,6 +59,10 @@ def describe(
         goal_met=goal_met,
         message=f"{message}.",
     )
+
+
+def _amount(value: float) -> str:
+    return f"{value:,.2f}".removesuffix(".00") if value >= 1 else f"{value:.3g}"
 
 
 def _per_group(pool: Pool, counts: Ints, spends: Floats) -> pd.DataFrame:
