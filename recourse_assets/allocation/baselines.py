@@ -15,6 +15,8 @@ EPSILON = 0.025
 
 
 class Queue:
+    """The rows of the people with a plan, in the order in which a baseline funds them."""
+
     def __init__(self, pool: Pool, rows: Ints) -> None:
         self._pool = pool
         self.rows = rows

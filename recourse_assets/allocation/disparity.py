@@ -1,5 +1,6 @@
 """How far apart the groups' approval rates are, as a difference and as a ratio."""
 
+from functools import lru_cache
 from math import exp, log, nan, sqrt
 from typing import NamedTuple
 
@@ -36,6 +37,7 @@ def disparity(pool: Pool, funded: Ints) -> tuple[float, ImpactRatio]:
     return float(gap), impact_ratio(*map(int, counts))
 
 
+@lru_cache(maxsize=16)  # A sweep asks for the same "before" at every budget.
 def impact_ratio(approved: int, size: int, base_approved: int, base_size: int) -> ImpactRatio:
     """One rate over a base rate, with Koopman's score interval, which holds at rates of 0 and 1."""
     if base_approved == 0:

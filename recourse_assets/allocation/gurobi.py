@@ -13,6 +13,7 @@ from recourse_assets.allocation.pool import Options, Pool, affordable, spending_
 from recourse_assets.errors import RecourseError
 
 SETTINGS = {"OutputFlag": 0, "MIPGap": 0, "FeasibilityTol": 1e-9, "IntFeasTol": 1e-9, "Threads": 1}
+OPTIMAL = 2
 USE_EXACT = 'use the default, solver="exact", which finds the same optimum at any size'
 
 
@@ -87,6 +88,6 @@ class _Program:
     def _minimise(self, objective: Any) -> Options:
         self._model.setObjective(objective)
         self._model.optimize()
-        if self._model.Status != 2:
+        if self._model.Status != OPTIMAL:
             raise RecourseError(f"Gurobi stopped with status {self._model.Status}; {USE_EXACT}")
         return self._pool.options(self._counts.X.round().astype(np.int64)[:, None])

@@ -15,6 +15,8 @@ class Allocation:
     chosen: Mask = field(repr=False)
     """True for each person to fund, in the order of the input."""
     funded: int
+    approvals: int
+    """Those approved already, and those funded."""
     spend: float
     gap: float
     """The advantaged group's rate minus the other's; without such a pair, highest minus lowest."""
@@ -50,6 +52,7 @@ def describe(
     return Allocation(
         chosen=chosen,
         funded=funded,
+        approvals=funded + int(pool.approved.sum()),
         spend=spend,
         gap=gap,
         gap_before=gap_before,

@@ -112,13 +112,7 @@ def _sweep(allocator: Allocator, budgets: list[float], lam: float, grouped: bool
 
 
 def _figures(result: Allocation) -> dict[str, Any]:
-    before = result.per_group["people"].sum() - result.per_group["rejected"].sum()
-    return {
-        "spend": result.spend,
-        "funded": result.funded,
-        "gap": result.gap,
-        "approvals": int(before) + result.funded,
-    }
+    return {name: getattr(result, name) for name in ("spend", "funded", "gap", "approvals")}
 
 
 def _groups(result: Allocation, rejected: pd.DataFrame) -> pd.DataFrame:
