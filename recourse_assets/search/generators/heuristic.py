@@ -1,0 +1,192 @@
+"""Good plans for any classifier and any cost, from nothing but their answers.
+
+A beam search changes one feature at a time until it is approved, and the plan is then pared
+back. Later passes repeat this with finer steps, and from the best plan with one change undone.
+Nothing is drawn for a person or shared between people, so order and chunks can't matter.
+"""
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.arrays import Floats, Ints
+from recourse_assets.costs.base import Cost
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.encoding import encode
+from recourse_assets.search.generators.space import Space, least_of_each, log_odds, with_each
+from recourse_assets.search.grid import Grid
+from recourse_assets.search.limits import Limits, limits_of
+from recourse_assets.search.models.forms import Scorer
+from recourse_assets.search.rules import changed, remove_links
+
+PASSES = 4
+_STRIDES = np.array([1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1])
+_KEPT_SHARES = np.array([0, 1 / 4, 1 / 2, 3 / 4, 7 / 8, 15 / 16, 63 / 64])
+_LEAPS = 48
+_CELLS_AT_ONCE = 60_000  # people times features squared, which memory grows with
+
+Menu = tuple[Ints, Floats]
+"""The feature of each option, and its value for each person; NaN where a person lacks it."""
+
+
+def best_found(
+    scorer: Scorer,
+    people: pd.DataFrame,
+    data: Dataset,
+    cost: Cost,
+    target: float,
+    *,
+    limits: Limits | None = None,
+    max_changes: int | None = None,
+    starts: Floats | None = None,
+) -> Floats:
+    """An encoded plan a person, with links applied, that scores above `target`; else a NaN row.
+
+    `limits` has a row a person, and replaces `max_changes`. `starts` holds plans to improve on,
+    in the form of the result.
+    """
+    before = encode(people, data.features)
+    limits = limits or limits_of(data, len(before), max_changes)
+    plans, done = np.empty(before.shape), 0
+    everyone = Space(scorer, data, cost, target, before, limits)
+    for space in everyone.parts(max(16, _CELLS_AT_ONCE // before.shape[1] ** 2)):
+        rows = slice(done, done := done + len(space.before))
+        if starts is not None:
+            who = np.flatnonzero(~np.isnan(starts[rows]).all(axis=1))
+            space.attempt(who, remove_links(data, space.before[who], starts[rows][who]))
+        _search(space)
+        plans[rows] = space.plans()
+    return plans
+
+
+def pare(space: Space, who: Ints) -> None:
+    """Shortens or drops the changes of these people's best plans while they stay approved."""
+    who = who[np.isfinite(space.best_cost[who])]
+    while len(who):
+        cost = space.best_cost[who]
+        parent, plans = with_each(space.best[who], *_retreats(space, who, _KEPT_SHARES))
+        space.attempt(who[parent], plans)
+        who = who[space.best_cost[who] < cost]
+
+
+def _search(space: Space) -> None:
+    who = np.arange(len(space.before))
+    score = space.attempt(who, space.before).score
+    who = who[(score <= space.target) & space.free.any(axis=1)]
+    if not len(who):
+        return
+    origin, ends = log_odds(score), space.ends.copy()
+    menu = _menu(space, ends)
+    _climb(space, menu, origin, who, space.before[who])
+    _climb(space, menu, origin, *_leap(space, who))
+    pare(space, who)
+    who = who[np.isfinite(space.best_cost[who])]
+    for done in range(1, PASSES):
+        if not len(who):
+            break
+        cost = space.best_cost[who]
+        _narrow(space, ends, who)
+        parent, undone = with_each(space.best[who], *_retreats(space, who, np.array([0, 0.5])))
+        if done == 1:
+            parent, undone = np.r_[parent, : len(who)], np.vstack([undone, space.before[who]])
+        _climb(space, _menu(space, ends), origin, who[parent], undone)
+        who = who[space.best_cost[who] < cost]
+        pare(space, who)
+
+
+def _climb(space: Space, menu: Menu, origin: Floats, who: Ints, chosen: Floats) -> None:
+    """Beam search from the plans `chosen`. `origin` is everyone's log-odds with no change."""
+    features, values = menu
+    height, goal = log_odds(space.score(who, chosen)), log_odds(np.array(space.target))
+    for _ in range(space.before.shape[1] + 4):
+        parent, plans = with_each(chosen, features, values[who])
+        who, floor = who[parent], height[parent]
+        few = changed(space.before[who], plans).sum(axis=1) <= space.limits.max_changes[who]
+        trials = space.attempt(who[few], plans[few])
+        who, height = trials.who, log_odds(trials.score)
+        rising = (height > floor[few]) & (trials.cost < space.best_cost[who])
+        dearness = -(np.minimum(height, goal) - origin[who]) / np.maximum(trials.cost, 1e-12)
+        beam = np.unique(
+            np.r_[
+                least_of_each(who, dearness, rising & trials.legal, count=2),
+                least_of_each(who, -height, rising & trials.legal),
+                # A plan that breaks a rule between features may be one change from keeping it.
+                least_of_each(who, dearness, rising & ~trials.legal & (height > goal)),
+            ]
+        )
+        if not len(beam):
+            return
+        who, chosen, height = who[beam], trials.chosen[beam], height[beam]
+
+
+def _leap(space: Space, who: Ints) -> tuple[Ints, Floats]:
+    """Tries many changes at once, which crosses ground where no single change helps.
+
+    Returns the highest place reached by each person who still has no plan.
+    """
+    rng, width = np.random.default_rng(0), space.before.shape[1]
+    shares = np.clip(rng.uniform(-0.5, 1.5, (_LEAPS, width)), 0, 1)
+    named = [spec.kind == "category" for spec in space.data.features.values()]
+    shares = np.where(named, rng.random(shares.shape), shares)
+    leap, who = np.tile(np.arange(_LEAPS), len(who)), np.repeat(who, _LEAPS)
+    low, high = space.ends[:, who]
+    priority = np.where(space.free[who], rng.random(shares.shape)[leap], np.inf)
+    count = np.minimum(space.limits.max_changes[who], 2 + leap % width)
+    moves = priority.argsort(axis=1).argsort(axis=1) < count[:, None]
+    wanted = np.where(moves, low + shares[leap] * (high - low), space.before[who])
+    trials = space.attempt(who, space.snap(who, wanted))
+    stuck = trials.legal & np.isinf(space.best_cost[who])
+    highest = least_of_each(who, -log_odds(trials.score), stuck)
+    return who[highest], trials.chosen[highest]
+
+
+def _menu(space: Space, ends: Floats) -> Menu:
+    """Every level, and for numbers some strides towards each of `ends`."""
+    everyone, options = np.arange(len(space.before)), {}
+    for at, spec in enumerate(space.data.features.values()):
+        if not space.free[:, at].any():
+            continue
+        start = space.before[:, at, None]
+        if spec.has_levels:
+            wanted = np.tile(np.arange(len(spec.levels), dtype=float), (len(start), 1))
+        else:
+            strides = (start + (end[:, at, None] - start) * _STRIDES for end in ends)
+            wanted = np.hstack([start, *strides])
+        options[at] = space.snap_feature(everyone, at, wanted)
+    return _distinct(options)
+
+
+def _retreats(space: Space, who: Ints, shares: Floats) -> Menu:
+    """Values between the start and the best plan: `shares` of each change, and one step less."""
+    options = {}
+    for at, spec in enumerate(space.data.features.values()):
+        start, end = space.before[who, at, None], space.best[who, at, None]
+        if spec.kind == "category":
+            options[at] = start
+        elif space.free[:, at].any():
+            back = end - np.sign(end - start) * np.minimum(Grid.of(spec).step, np.abs(end - start))
+            wanted = np.hstack([start + (end - start) * shares, back])
+            options[at] = space.snap_feature(who, at, wanted)
+    return _distinct(options)
+
+
+def _narrow(space: Space, ends: Floats, who: Ints) -> None:
+    """Pulls `ends` in to about where a change on its own costs as much as the best plan."""
+    numbers = [spec.is_number for spec in space.data.features.values()]
+    for end in ends:
+        row, at = np.nonzero((space.free & numbers & changed(space.before, end))[who])
+        person, line = who[row], np.arange(len(row))
+        plans = space.before[person]
+        near, far = plans[line, at], end[person, at]
+        for _ in range(8):
+            plans[line, at] = middle = (near + far) / 2
+            affordable = space.price(person, space.snap(person, plans)) < space.best_cost[person]
+            near, far = np.where(affordable, middle, near), np.where(affordable, far, middle)
+        end[person, at] = far
+
+
+def _distinct(options: dict[int, Floats]) -> Menu:
+    for values in options.values():
+        values.sort(axis=1)
+        values[:, 1:][values[:, 1:] == values[:, :-1]] = np.nan
+    features = np.repeat(list(options), [values.shape[1] for values in options.values()])
+    return features, np.hstack(list(options.values()))

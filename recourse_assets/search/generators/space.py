@@ -1,0 +1,143 @@
+"""Some people's possible plans, and the cheapest approved one that each has been shown so far."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import logit
+
+from recourse_assets.arrays import Floats, Ints, Mask
+from recourse_assets.costs.base import Cost
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.encoding import decode
+from recourse_assets.search.grid import Grid
+from recourse_assets.search.limits import Limits
+from recourse_assets.search.models.forms import Scorer
+from recourse_assets.search.rules import apply_links, changed, may_choose, obeys_rules, reach
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Plans under trial: whose each is, the values chosen, and how it fared."""
+
+    who: Ints
+    chosen: Floats
+    cost: Floats
+    score: Floats
+    """NaN for a plan that was too dear to be worth scoring."""
+    legal: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Plans are held as the values that the person chooses, before links add theirs."""
+
+    scorer: Scorer
+    data: Dataset
+    cost: Cost
+    target: float
+    before: Floats
+    limits: Limits
+
+    @cached_property
+    def best(self) -> Floats:
+        """Each person's cheapest approved plan so far, or NaN."""
+        return np.full(self.before.shape, np.nan)
+
+    @cached_property
+    def best_cost(self) -> Floats:
+        return np.full(len(self.before), np.inf)
+
+    @cached_property
+    def ends(self) -> Floats:
+        """Shape (2, people, features): the lowest and the highest value within reach."""
+        pairs = [
+            reach(self.data, name, self.before[:, at], self.limits)
+            for at, name in enumerate(self.data.features)
+        ]
+        low, high = np.transpose(pairs, (1, 2, 0))
+        return np.where(low <= high, [low, high], self.before)
+
+    @cached_property
+    def free(self) -> Mask:
+        """Shape (people, features): whether the feature can move at all."""
+        return changed(self.before, self.ends[0]) | changed(self.before, self.ends[1])
+
+    def parts(self, size: int) -> Iterator["Space"]:
+        for start in range(0, len(self.before), size):
+            rows = slice(start, start + size)
+            yield Space(
+                self.scorer, self.data, self.cost, self.target, self.before[rows], self.limits[rows]
+            )
+
+    def snap_feature(self, who: Ints, feature: int, values: Floats) -> Floats:
+        """The allowed values nearest to the (len(who), k) `values`; staying put if none is."""
+        name = list(self.data.features)[feature]
+        spec, start = self.data.features[name], self.before[who, feature]
+        grid, stay = Grid.of(spec), start[:, None]
+        nearest = grid.floor(values + grid.step / 2)
+        if spec.kind != "category":
+            nearest = np.clip(nearest, *self.ends[:, who, feature, None])
+        allowed = may_choose(self.data, name, start, nearest, self.limits[who])
+        if spec.kind != "category":
+            allowed &= np.sign(nearest - stay) == np.sign(values - stay)
+        return np.where(allowed, nearest, stay)
+
+    def snap(self, who: Ints, wanted: Floats) -> Floats:
+        """`snap_feature` for whole rows."""
+        chosen = self.before[who]
+        for at in np.flatnonzero(self.free.any(axis=0)):
+            chosen[:, at] = self.snap_feature(who, at, wanted[:, at, None])[:, 0]
+        return chosen
+
+    def price(self, who: Ints, chosen: Floats) -> Floats:
+        if not len(who):
+            return np.zeros(0)
+        frames = (decode(rows, self.data.features) for rows in (self.before[who], chosen))
+        return np.asarray(self.cost(*frames), dtype=float)
+
+    def score(self, who: Ints, chosen: Floats) -> Floats:
+        return self.scorer.score_encoded(apply_links(self.data, self.before[who], chosen))
+
+    def attempt(self, who: Ints, chosen: Floats) -> Trials:
+        """Prices and scores the plans, and keeps each that is its person's best so far."""
+        # Rounding keeps ties tied, whatever the batch size does to the last bits of a sum.
+        cost = self.price(who, chosen).astype(np.float32).astype(float)
+        score, legal = np.full(len(who), np.nan), np.zeros(len(who), dtype=bool)
+        cheap = np.flatnonzero(cost < self.best_cost[who])
+        before = self.before[who[cheap]]
+        after = apply_links(self.data, before, chosen[cheap])
+        score[cheap] = self.scorer.score_encoded(after)
+        legal[cheap] = obeys_rules(self.data, before, after, limits=self.limits[who[cheap]])
+        winners = least_of_each(who, cost, legal & (score > self.target))
+        self.best[who[winners]], self.best_cost[who[winners]] = chosen[winners], cost[winners]
+        return Trials(who, chosen, cost, score, legal)
+
+    def plans(self) -> Floats:
+        """The best plans with their links applied; a row of NaN where there is none."""
+        return apply_links(self.data, self.before, self.best)
+
+
+def least_of_each(who: Ints, key: Floats, among: Mask, count: int = 1) -> Ints:
+    """The positions of each person's `count` least keys. The earlier of two equals wins."""
+    order = np.flatnonzero(among)
+    order = order[np.lexsort((key[order], who[order]))]
+    rank = np.arange(len(order)) - np.searchsorted(who[order], who[order])
+    return order[rank < count]
+
+
+def with_each(chosen: Floats, features: Ints, values: Floats) -> tuple[Ints, Floats]:
+    """Every plan that differs from a row of `chosen` by one entry of that row of `values`.
+
+    Column k of `values` is for the feature `features[k]`, and NaN is skipped. Returns each new
+    plan's row in `chosen`, and the plans.
+    """
+    parent, option = np.nonzero(~np.isnan(values) & (values != chosen[:, features]))
+    plans = chosen[parent]
+    plans[np.arange(len(plans)), features[option]] = values[parent, option]
+    return parent, plans
+
+
+def log_odds(score: Floats) -> Floats:
+    return np.round(logit(np.clip(score, 1e-9, 1 - 1e-9)), 9)
