@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from recourse_assets.arrays import Floats
+from recourse_assets.arrays import Floats, Ints
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.saved_models import classifier_from_bytes as classifier_from_bytes
 from recourse_assets.datasets.saved_models import classifier_to_bytes as classifier_to_bytes
@@ -14,7 +15,7 @@ from recourse_assets.datasets.saved_models import model_input
 from recourse_assets.datasets.spelling import YES_NO, folded, listed, matcher
 from recourse_assets.errors import RecourseError
 
-_CHECKED_ROWS_PER_OUTCOME = 250
+_CHECKED_ROWS = 300
 _CLEAR_STANDARD_ERRORS = 4
 
 
@@ -57,7 +58,8 @@ def favourable_class(model: Any, data: Dataset) -> int:
             raise RecourseError(f"The classifier has no class {wanted!r}. {settle}")
         return classes.index(label)
 
-    area, clear = _evidence_for_class_one(model, data)
+    area, errors = separation(*_scores(model, data, _spread_rows(data), 1))
+    clear = abs(errors) > _CLEAR_STANDARD_ERRORS
     zero_is_favourable = YES_NO.get(folded(config.favourable)) == 0
     if clear and area < 0.5:
         if zero_is_favourable:
@@ -76,33 +78,44 @@ def favourable_class(model: Any, data: Dataset) -> int:
 
 def holdout_quality(model: Any, data: Dataset, favourable: int) -> dict[str, Any]:
     """`accuracy` at the cutoff, `auc` and `rows`. A figure is None where rows are too few."""
-    y = data.y[data.holdout].to_numpy(dtype=bool)
-    if not len(y):
-        return {"accuracy": None, "auc": None, "rows": 0}
-    scores = model.predict_proba(model_input(model, data.X[data.holdout]))[:, favourable]
+    good, bad = _scores(model, data, np.flatnonzero(data.holdout), favourable)
+    rows = len(good) + len(bad)
+    right = (good > data.config.cutoff).sum() + (bad <= data.config.cutoff).sum()
     return {
-        "accuracy": float(np.mean((scores.astype(float) > data.config.cutoff) == y)),
-        "auc": auc(scores[y], scores[~y]) if 0 < y.sum() < len(y) else None,
-        "rows": len(y),
+        "accuracy": float(right / rows) if rows else None,
+        "auc": separation(good, bad)[0] if len(good) and len(bad) else None,
+        "rows": rows,
     }
 
 
-def auc(favourable: Floats, others: Floats) -> float:
-    """The chance that a favourable row outscores another; a tie counts half."""
-    others = np.sort(others)
-    below = np.searchsorted(others, favourable, "left") + np.searchsorted(
-        others, favourable, "right"
-    )
-    return float(below.mean() / (2 * len(others)))
+def separation(favourable: Floats, others: Floats) -> tuple[float, float]:
+    """The AUC, and how many standard errors it lies above 0.5 (the Mann-Whitney test)."""
+    good, bad = len(favourable), len(others)
+    if not (good and bad):
+        return 0.5, 0.0
+    ranks = pd.Series(np.concatenate([favourable, others])).rank().to_numpy()
+    excess = ranks[:good].mean() - ranks.mean()
+    standard_error = ranks.std() * np.sqrt(bad / (good * (good + bad - 1)))
+    return float(0.5 + excess / bad), float(excess / standard_error if standard_error else 0)
 
 
-def _evidence_for_class_one(model: Any, data: Dataset) -> tuple[float, bool]:
-    """Class 1's AUC on rows spread over the table, and whether chance can't explain it."""
-    good, bad = (
-        rows[:: -(-len(rows) // _CHECKED_ROWS_PER_OUTCOME)]
-        for rows in (np.flatnonzero(data.y == 1), np.flatnonzero(data.y == 0))
-    )
-    scores = model.predict_proba(model_input(model, data.X.iloc[np.r_[good, bad]]))[:, 1]
-    area = auc(scores[: len(good)], scores[len(good) :])
-    standard_error = np.sqrt((len(scores) + 1) / (12 * len(good) * len(bad)))
-    return area, abs(area - 0.5) > _CLEAR_STANDARD_ERRORS * standard_error
+def _spread_rows(data: Dataset) -> Ints:
+    """A few hundred rows of each outcome, from all over the table."""
+    outcomes = (np.flatnonzero(data.y == y) for y in (0, 1))
+    return np.concatenate([rows[:: 1 + len(rows) // _CHECKED_ROWS] for rows in outcomes])
+
+
+def _scores(model: Any, data: Dataset, rows: Ints, column: int) -> tuple[Floats, Floats]:
+    """The scores of the favourable rows and of the others, without any that the model refuses."""
+    if not len(rows):
+        return np.empty(0), np.empty(0)
+    X = model_input(model, data.X.iloc[rows])
+    try:
+        scores = np.asarray(model.predict_proba(X), dtype=float)[:, column]
+    except ValueError:
+        complete = X.notna().all(axis="columns").to_numpy()
+        if complete.all():
+            raise
+        return _scores(model, data, rows[complete], column)
+    favourable = data.y.to_numpy(dtype=bool)[rows]
+    return scores[favourable], scores[~favourable]

@@ -1,4 +1,4 @@
-"""From a config entry to a dataset."""
+"""From a config entry to a dataset, and from a file of people to those who get plans."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +10,23 @@ from recourse_assets.datasets.config.dataset import DatasetConfig
 from recourse_assets.datasets.config.features import Feature
 from recourse_assets.datasets.config.project import load_config
 from recourse_assets.datasets.dataset import Dataset, People
-from recourse_assets.datasets.encoding import decode, encode
+from recourse_assets.datasets.reading.features import read_features, unlisted
+from recourse_assets.datasets.reading.files import read_table, table_from_frame
+from recourse_assets.datasets.reading.headers import Wanted
+from recourse_assets.datasets.reading.roles import (
+    read_group,
+    read_ids,
+    read_money,
+    read_outcome,
+)
+from recourse_assets.datasets.reading.table import Table
 from recourse_assets.datasets.reference import Reference, build_reference
+from recourse_assets.datasets.spelling import listed
 from recourse_assets.datasets.split import row_draws
+from recourse_assets.errors import RecourseError
+
+_FEW_ROWS = 100
+_RARE_LEVEL = 5
 
 
 def load_dataset(name: str, config: str | Path | None = None) -> Dataset:
@@ -21,16 +35,94 @@ def load_dataset(name: str, config: str | Path | None = None) -> Dataset:
 
 
 def read_dataset(name: str, config: DatasetConfig) -> Dataset:
-    return dataset_from_table(name, config, pd.read_csv(config.path, na_values=config.missing))
+    return dataset_from_cells(
+        name, config, read_table(config.path, config.format, _table_columns(config))
+    )
 
 
 def dataset_from_table(name: str, config: DatasetConfig, table: pd.DataFrame) -> Dataset:
-    features = {key: _completed(key, spec, table[key]) for key, spec in config.features.items()}
-    X = decode(encode(table, features), features)
-    y = (table[config.target] == config.favourable).astype(int)
-    ids = table[config.id].astype(str) if config.id else None
+    """`read_dataset` for a table that is already in memory."""
+    cells = table_from_frame(table, config.path, config.format, _table_columns(config))
+    return dataset_from_cells(name, config, cells)
+
+
+def read_people(path: str | Path, data: Dataset) -> People:
+    """Every row of the file. Only the features are required; a new level is kept as written."""
+    config = data.config
+    table = read_table(Path(path), config.format, Wanted(list(data.features), _carried(config)))
+    X = read_features(table, data.features, config.missing_codes)
+    for name, rows in unlisted(X, data.features).items():
+        levels = listed(X.loc[rows, name].unique())
+        table.note_rows(rows, f"{{}} of {name!r} held {levels}, which the table never has.")
+    if absent := [column for column in _carried(config) if column not in table.cells]:
+        table.note(f"there is no column {listed(absent)}, so plans go without.")
+    groups = () if data.group is None else sorted(data.group.dropna().unique())
+    group, _ = read_group(table, config, groups)
+    ids, money = read_ids(table, config), read_money(table, config)
+    return People(X, ids, group, money, table.notes)
+
+
+def population(data: Dataset) -> People:
+    """Those who get plans: the config's `applicants`, else the table's own `population`."""
+    if data.config.applicants:
+        return read_people(data.config.applicants, data)
+    return data.people(data.holdout) if data.config.population == "holdout" else data.people()
+
+
+def with_reference(data: Dataset, reference: Reference) -> Dataset:
+    """`data` with a reference that was frozen earlier.
+
+    Undeclared levels keep their frozen positions, and those that came since follow them.
+    """
+    frozen = {name: column.kind for name, column in reference.columns.items()}
+    current = {name: feature.kind for name, feature in data.features.items()}
+    if changed := [name for name in frozen | current if frozen.get(name) != current.get(name)]:
+        raise RecourseError(
+            f"The features {listed(changed)} of {data.name} were added, removed or given another "
+            f"kind since its pairs were drawn. Undo that, or run `recourse resample --dataset "
+            f"{data.name}`."
+        )
+    features, X = dict(data.features), data.X.copy(deep=False)
+    for name, feature in data.features.items():
+        if feature.has_levels and not data.config.features[name].levels:
+            levels = tuple(dict.fromkeys(reference.columns[name].levels + feature.levels))
+            features[name] = feature.model_copy(update={"levels": levels})
+            X[name] = X[name].cat.set_categories(levels)
+    return replace(data, features=features, X=X, reference=reference)
+
+
+def _carried(config: DatasetConfig) -> list[str]:
+    columns = (config.id, config.group and config.group.column, config.allocation.cost_column)
+    return [column for column in columns if column]
+
+
+def _table_columns(config: DatasetConfig) -> Wanted:
+    # Applicants alone may have an identifier or a cost of helping.
+    optional = [config.id, config.allocation.cost_column] if config.applicants else []
+    carried = _carried(config)
+    required = [column for column in carried if column not in optional]
+    return Wanted([config.target, *config.features, *required], carried)
+
+
+def dataset_from_cells(name: str, config: DatasetConfig, table: Table) -> Dataset:
+    table, y = read_outcome(table, config.target, config.favourable, config.missing_codes)
+    X = read_features(table, config.features, config.missing_codes)
+    for key, rows in unlisted(X, config.features).items():
+        if config.features[key].kind == "ordinal":
+            advice = "is not among the levels. Correct it, or add it to `levels` or `missing`."
+            table.refuse(key, rows, advice)
+        added = listed(X.loc[rows, key].unique())
+        table.note_rows(rows, f"{{}} of {key!r} held {added}, added to its `levels`.")
+    features = {key: _completed(table, spec, X[key]) for key, spec in config.features.items()}
+    group, advantaged = read_group(table, config)
+    ids, money = read_ids(table, config), read_money(table, config)
+    if len(X) < _FEW_ROWS:
+        table.note(f"with only {len(X)} rows, expect an unreliable classifier and rough figures.")
+
     draws = row_draws(pd.concat([X, y], axis=1) if ids is None else ids.to_frame(), config.seed)
     holdout = pd.Series(draws < config.holdout)
+    if holdout.all():
+        raise RecourseError(f"{table.path}: every row is held out. Add rows or lower `holdout`.")
     training = X.iloc[np.argsort(-draws)[: (~holdout).sum()]]
     return Dataset(
         name=name,
@@ -40,31 +132,30 @@ def dataset_from_table(name: str, config: DatasetConfig, table: pd.DataFrame) ->
         y=y,
         holdout=holdout,
         reference=build_reference(X, training, features),
-        group=table[config.group.column].astype(str) if config.group else None,
-        advantaged=str(config.group.advantaged) if config.group else None,
+        group=group,
+        advantaged=advantaged,
         ids=ids,
+        money=money,
+        notes=table.notes,
     )
 
 
-def read_people(path: Path, data: Dataset) -> People:
-    table = pd.read_csv(path)
-    return People(decode(encode(table, data.features), data.features))
-
-
-def population(data: Dataset) -> People:
-    if data.config.applicants:
-        return read_people(data.config.applicants, data)
-    return data.people(data.holdout) if data.config.population == "holdout" else data.people()
-
-
-def with_reference(data: Dataset, reference: Reference) -> Dataset:
-    return replace(data, reference=reference)
-
-
-def _completed(name: str, feature: Feature, values: pd.Series) -> Feature:
+def _completed(table: Table, feature: Feature, values: pd.Series) -> Feature:
+    """The feature with the table's levels, and its range unless one was declared."""
+    name, known = str(values.name), values.dropna()
+    if known.empty:
+        raise RecourseError(
+            f"{table.path}: column {name!r} is blank in every row. Remove it from the features."
+        )
+    table.tally("kept rows with blanks", name, values.isna().to_numpy())
+    if (known == known.iloc[0]).all():
+        table.note(f"{name!r} is {known.iloc[0]} in every row, so it can't explain an outcome.")
     filled: dict[str, object] = {"description": feature.description or name}
     if feature.has_levels:
-        filled["levels"] = feature.levels or tuple(sorted(values.dropna().astype(str).unique()))
+        filled["levels"] = tuple(values.cat.categories)
+        counts = known.value_counts(sort=False)
+        if len(rare := counts.index[counts.between(1, _RARE_LEVEL - 1)]):
+            table.note(f"{listed(rare)} of {name!r}: under {_RARE_LEVEL} rows to learn from.")
     else:
-        filled["range"] = feature.range or (float(values.min()), float(values.max()))
+        filled["range"] = feature.range or (float(known.min()), float(known.max()))
     return feature.model_copy(update=filled)

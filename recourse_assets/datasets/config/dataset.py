@@ -11,6 +11,7 @@ from recourse_assets.datasets.config.costs import CostSettings, ExpertStatements
 from recourse_assets.datasets.config.features import Feature
 from recourse_assets.datasets.config.file_format import FileFormat
 from recourse_assets.datasets.config.plans import PlanSettings, check_rules
+from recourse_assets.datasets.limits import MAX_FEATURES
 
 Cell = bool | int | float | str
 
@@ -18,6 +19,14 @@ Cell = bool | int | float | str
 class Group(Section):
     column: str
     advantaged: Cell | None = None
+    others: str | None = None
+    """One name for everyone outside the advantaged group, who then count as one group."""
+
+    @model_validator(mode="after")
+    def _others_have_a_counterpart(self) -> Self:
+        if self.others is not None and self.advantaged in (None, self.others):
+            raise ValueError("others needs an advantaged group with another name")
+        return self
 
 
 class DriftBounds(Section):
@@ -31,7 +40,7 @@ class DatasetConfig(Section):
     path: ConfigPath
     target: str
     favourable: Cell
-    features: dict[str, Feature] = Field(min_length=1)
+    features: dict[str, Feature] = Field(min_length=1, max_length=MAX_FEATURES)
     description: str = ""
     unreviewed: bool = False
     missing: tuple[Cell, ...] | dict[str, tuple[Cell, ...]] = ()

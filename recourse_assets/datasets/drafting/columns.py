@@ -1,0 +1,118 @@
+"""What each column of a table is: a feature of some kind, an identifier, or of no use."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.datasets.config.dataset import Cell
+from recourse_assets.datasets.config.features import Kind
+from recourse_assets.datasets.drafting import vocabulary as known
+from recourse_assets.datasets.drafting.vocabulary import mentions, words
+from recourse_assets.datasets.reading.levels import read_levels
+from recourse_assets.datasets.reading.numbers import BLANK_WORDS, Readings, readings
+from recourse_assets.datasets.reading.table import Table
+from recourse_assets.datasets.spelling import YES_NO, folded
+
+_MOST_LEVELS = 60
+_FREE_TEXT_LENGTH = 60
+_DATE = r"\d{1,4}[-/.](?:\d{1,2}|[A-Za-z]{3})[-/.]\d{1,4}(?:[ T].*)?|[A-Za-z]{3}-\d{2,4}"
+_LOW_CODES = {-7, -8, -9, -77, -88, -97, -98, -99, -999, -9999, -99999}
+_HIGH_CODES = {99, 999, 9999, 99999, 999999, 9999999}
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A column is a feature if it has a `kind`; otherwise `left_out` says why not."""
+
+    kind: Kind | None = None
+    levels: tuple[str, ...] = ()
+    missing: tuple[Cell, ...] = ()
+    left_out: str = ""
+    identifies: bool = False
+
+
+def guess_column(table: Table, name: str) -> tuple[Guess, Readings | None]:
+    """The guess, with the column's readings if it holds numbers. Those come out as `real`."""
+    read = readings(table, name)
+    counts = np.bincount(read.codes, minlength=len(read.texts))
+    filled = ~read.texts.str.lower().isin(["", *BLANK_WORDS]).to_numpy()
+    texts, rows = read.texts[filled], counts[filled].sum()
+    if len(texts) < 2:
+        return Guess(left_out="never varies" if len(texts) else "always blank"), None
+    numbers = filled & ~read.unreadable & ~read.blank
+    odd = read.texts[read.unreadable]
+    numeric = counts[numbers].sum() >= 0.8 * counts[numbers | read.unreadable].sum() > 0
+    if _is_identifier(name, texts, read, repeats=rows - len(texts)):
+        return Guess(left_out="an identifier", identifies=len(texts) >= 0.9 * rows), None
+    if len(texts) > 3 and mentions(name, known.PERSONAL_NUMBER):
+        return Guess(left_out="contact details"), None
+    if texts.str.fullmatch(_DATE).mean() > 0.8:
+        return Guess(left_out="dates; turn them into a number of months to use them"), None
+    # A cell with a digit in it is a number gone wrong, or a band such as "10+"; never a code.
+    banded = odd.str.contains(r"\d").any() and len(texts) <= _MOST_LEVELS
+    if numeric and not banded:
+        codes = odd[~odd.str.contains(r"\d")].head(5)
+        return Guess("real", missing=tuple(codes)), readings(table, name, tuple(codes))
+    return _guess_text(table, name, texts, rows), None
+
+
+def refine_number(guess: Guess, values: np.ndarray, *, coded_levels: bool) -> Guess:
+    """A number's kind and codes for a missing value, now that its values are known."""
+    distinct = np.unique(values[~np.isnan(values)])
+    codes = _sentinels(distinct)
+    distinct = distinct[~np.isin(distinct, codes)]
+    guess = replace(guess, missing=(*guess.missing, *codes))
+    if len(distinct) < 2:
+        return Guess(left_out="never varies")
+    if set(distinct[:3]) == {0, 1}:
+        return replace(guess, kind="binary")
+    if (distinct % 1).any():
+        return guess
+    return replace(guess, kind="category" if coded_levels and len(distinct) <= 10 else "integer")
+
+
+def _sentinels(distinct: np.ndarray) -> list[int]:
+    """Values such as -9 or 999 that stand apart from all of a column's others."""
+    negative, rest = distinct[distinct < 0], distinct[distinct >= 0]
+    if len(rest) < 3:
+        return []
+    lone_minus_one = list(negative) == [-1] and rest[-1] > 10
+    codes = list(negative) if lone_minus_one or set(negative) <= _LOW_CODES else []
+    if rest[-1] in _HIGH_CODES and rest[-2] < rest[-1] / 3:
+        codes.append(rest[-1])
+    return [int(code) for code in codes]
+
+
+def _is_identifier(name: str, texts: pd.Series, read: Readings, repeats: int) -> bool:
+    parts = words(name)
+    if parts and parts[-1] in known.IDENTIFIER and len(texts) > 3:
+        return True
+    if repeats or not texts.str.fullmatch(r"[\w#/-]*\d[\w-]*").all():
+        return False
+    if texts.str.fullmatch(_DATE).all():
+        return False
+    if read.unreadable.all() or texts.str.match(r"0\d").any():
+        return True
+    counts_up = len(texts) > 10 and (np.diff(read.under["."]) == 1).all()
+    named = bool(parts) and (parts[-1] in known.MAYBE_IDENTIFIER or parts[-1].endswith("id"))
+    return counts_up or named
+
+
+def _guess_text(table: Table, name: str, texts: pd.Series, rows: int) -> Guess:
+    spellings = texts.str.lower().nunique()
+    varied = spellings > _MOST_LEVELS or spellings > max(10, rows / 2)
+    if spellings > 3 and mentions(name, known.PERSONAL_TEXT):
+        return Guess(left_out="names or free text")
+    if varied or texts.str.len().mean() > _FREE_TEXT_LENGTH:
+        return Guess(left_out=f"names or free text ({spellings:,} different values)")
+    spelt = {folded(level): level for level in read_levels(table, name).categories}
+    missing = tuple(spelt.pop(key) for key in sorted(spelt.keys() & known.UNKNOWN))
+    if len(spelt) < 2:
+        return Guess(left_out="never varies")
+    if {YES_NO.get(key) for key in spelt} == {0, 1}:
+        return Guess("binary", missing=missing)
+    for scale in known.SCALES:
+        if spelt.keys() <= set(scale):
+            return Guess("ordinal", tuple(spelt[key] for key in scale if key in spelt), missing)
+    return Guess("category", missing=missing)

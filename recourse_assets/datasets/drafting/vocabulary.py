@@ -1,0 +1,45 @@
+"""What the English words in a column's name or values suggest about it."""
+
+import re
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def words(name: str) -> list[str]:
+    """["m", "since", "last", "inq"] for "MSinceLastInq"."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)]
+
+
+def mentions(name: str, vocabulary: frozenset[str]) -> bool:
+    """Whether `name` has one of the words. An entry that ends in * may be any part of a word."""
+    found = words(name)
+    return any(
+        any(entry[:-1] in word for word in found) if entry.endswith("*") else entry in found
+        for entry in vocabulary
+    )
+
+
+GOOD_OUTCOMES = _set("good approved approve accepted accept granted paid repaid passed hired")
+UNKNOWN = _set("unknown unk missing unspecified ? - --")
+SCALES = (
+    ("very low", "low", "medium", "moderate", "high", "very high"),
+    ("very poor", "poor", "fair", "good", "very good", "excellent"),
+)
+
+IDENTIFIER = _set("id uuid guid key ref reference")
+MAYBE_IDENTIFIER = _set("no nr number application applicant account customer client case row index")
+PERSONAL_TEXT = _set("name surname firstname lastname email address street comment* note notes")
+PERSONAL_NUMBER = _set("phone telephone mobile ssn iban passport zip zipcode postcode postal")
+
+SEX = _set("sex gender male female")
+ORIGIN = _set("race ethnic* nationality citizen* native foreign religio*")
+OTHER_PROTECTED = _set("marital married marriage disab* pregnan* veteran birth* dob")
+NOT_A_PERSONS_AGE = _set("account credit loan line file trade vehicle car property business")
+
+ECONOMY = _set("idx euribor libor gdp cpi inflation unemployment")
+HISTORY = _set("ever never previous prior past worst max history default* bankrupt* derog*")
+FAMILY = _set("children kids dependents dependants")
+ONLY_RISES = _set("since tenure experience oldest income salary saving* education")
+ONLY_FALLS = _set("debt* mortgage* mortdue due amount amnt inq* delinq* late burden utili* dti")

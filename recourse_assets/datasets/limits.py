@@ -1,0 +1,8 @@
+"""The most that is accepted. Each is far above real use, so passing one is usually a mistake."""
+
+MAX_FEATURES = 500
+MAX_LEVELS = 1_000
+MAX_PAIRS = 1_000_000
+MAX_COLUMNS = 20_000
+MAX_CHARACTERS_IN_A_LINE = 10_000_000
+MAX_LINES_ABOVE_HEADER = 50

@@ -1,0 +1,75 @@
+"""Finding the header, and the wanted columns in it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from recourse_assets.datasets.limits import MAX_COLUMNS
+from recourse_assets.datasets.spelling import folded, grouped, listed, unspaced
+from recourse_assets.errors import RecourseError
+
+
+def _no_others(header: str) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns to read. `others` picks further ones by their header."""
+
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+    others: Callable[[str], bool] = _no_others
+
+    def likeness(self, row: Sequence[str]) -> tuple[int, int]:
+        """How much `row` looks like the header: the names it holds, then its filled cells."""
+        cells = {unspaced(cell) for cell in row[:MAX_COLUMNS]}
+        found = sum(unspaced(name) in cells for name in (*self.required, *self.optional))
+        return found, sum(bool(cell.strip()) for cell in row)
+
+    def positions(self, header: Sequence[str], path: Path) -> dict[str, int]:
+        """Where each wanted column is, in the file's order, under the name that was asked for."""
+        if len(header) > MAX_COLUMNS:
+            raise RecourseError(
+                f"{path}: {len(header):,} columns are more than the limit of {MAX_COLUMNS:,}. "
+                "Save only those that are used."
+            )
+        found: dict[str, int] = {}
+        for key in (str, folded, unspaced):
+            taken = set(found.values())
+            free = grouped((cell for at, cell in enumerate(header) if at not in taken), key)
+            for name in dict.fromkeys((*self.required, *self.optional)):
+                if name not in found and (cells := free.pop(key(name), None)):
+                    _refuse_twins(cells, path)
+                    found[name] = header.index(cells[0])
+        self._refuse_absent(header, found, path)
+        taken = set(found.values())
+        for at, cell in enumerate(header):
+            name = " ".join(cell.split())
+            if name and at not in taken and self.others(name):
+                _refuse_twins([name] * (1 + (name in found)), path)
+                found[name] = at
+        return dict(sorted(found.items(), key=lambda item: item[1]))
+
+    def _refuse_absent(self, header: Sequence[str], found: dict[str, int], path: Path) -> None:
+        absent = [name for name in self.required if name not in found]
+        if not absent:
+            return
+        unused = [cell for at, cell in enumerate(header) if at not in found.values() and cell]
+        close = get_close_matches(absent[0], unused, n=1)
+        hint = f" Is {close[0]!r} meant for {absent[0]!r}?" if close else ""
+        advice = "Correct the name in the file or in the config"
+        if len(header) == 1:
+            advice += ", or set format.delimiter"
+        raise RecourseError(
+            f"{path}: there is no column {listed(absent)}. The header has {listed(header, 30)}."
+            f"{hint} {advice}."
+        )
+
+
+def _refuse_twins(cells: Sequence[str], path: Path) -> None:
+    if len(cells) > 1:
+        raise RecourseError(
+            f"{path}: {len(cells)} columns are named {cells[0].strip()!r}. Rename or remove one."
+        )

@@ -1,0 +1,72 @@
+"""A file's cells before they are typed, with what messages need to point at one."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.arrays import Ints, Mask
+from recourse_assets.datasets.config.file_format import FormatKeys, Mark
+from recourse_assets.datasets.spelling import counted
+from recourse_assets.errors import RecourseError
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The index of `cells` is each row's number in the file. Readers add to `notes`."""
+
+    path: Path
+    cells: pd.DataFrame
+    settings: FormatKeys
+    unit: str = "row"
+    usual_decimal: Mark | None = "."
+    """The decimal mark that this kind of file has unless its numbers show another."""
+    _noted: dict[str, dict[str, int]] = field(default_factory=dict)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        lines = []
+        for text, counts in self._noted.items():
+            places = ", ".join(f"{name} ({counted(rows, 'row')})" for name, rows in counts.items())
+            lines.append(f"{self.path.name}: {text}" + (f" in {places}." if places else ""))
+        return tuple(lines)
+
+    def note(self, text: str) -> None:
+        self._noted.setdefault(text, {})
+
+    def tally(self, deed: str, column: str, rows: Mask) -> None:
+        """Count `rows` in one note for all the columns that `deed` was done in."""
+        if count := int(rows.sum()):
+            self._noted.setdefault(deed, {})[column] = count
+
+    def note_rows(self, rows: Mask, text: str) -> None:
+        """Note `text` if any of `rows` is set. Its `{}` becomes how many, and where."""
+        if rows.any():
+            self.note(text.replace("{}", rows_in_words(self.cells.index[rows], self.unit), 1))
+
+    def quote(self, column: str, rows: Mask) -> str:
+        """The first of `rows`: "line 7, column 'age': 'old'"."""
+        first = int(np.argmax(rows))
+        value = str(self.cells[column].iloc[first]).strip()[:60]
+        return f"{self.unit} {self.cells.index[first]}, column {column!r}: {value!r}"
+
+    def refuse(self, column: str, rows: Mask, problem: str) -> None:
+        """Raise about the first of `rows`, if any is set."""
+        if count := int(rows.sum()):
+            others = f" ({count:,} rows have this fault.)" if count > 1 else ""
+            raise RecourseError(f"{self.path}, {self.quote(column, rows)} {problem}{others}")
+
+    def distinct(self, column: str) -> tuple[Ints, pd.Series]:
+        """Each row's position among the column's distinct texts, and those texts, trimmed.
+
+        Work on the distinct texts, then spread the result with `result[codes]`.
+        """
+        codes, values = pd.factorize(self.cells[column], use_na_sentinel=False)
+        return codes, pd.Series(values).astype("str").fillna("").str.strip()
+
+
+def rows_in_words(numbers: Any, unit: str) -> str:
+    first = "the first at " if len(numbers) > 1 else ""
+    return f"{counted(len(numbers), 'row')} ({first}{unit} {numbers[0]})"
