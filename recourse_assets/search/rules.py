@@ -53,7 +53,7 @@ def reach(data: Dataset, name: str, start: Floats, limits: Limits) -> tuple[Floa
 
 
 def may_choose(data: Dataset, name: str, start: Floats, ends: Floats, limits: Limits) -> Mask:
-    """Whether each of n people may move one feature to each of `ends`: (n, k) values on its grid."""
+    """Whether each of n people may move one feature to `ends`, (n, k) values on its grid."""
     low, high = reach(data, name, start, limits)
     allowed = (low[:, None] <= ends) & (ends <= high[:, None])
     feature = data.features[name]

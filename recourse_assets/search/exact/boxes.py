@@ -1,0 +1,124 @@
+"""Kernels that open, shrink and split boxes, whatever the model."""
+
+import numpy as np
+
+from recourse_assets.search.exact.compiling import kernel
+from recourse_assets.search.exact.records import NONE, Box, Menu, Model, Records, Work
+
+
+@kernel
+def open_root(model: Model, menu: Menu, work: Work, person: int) -> None:
+    """List one person's options, and put the box of them all on the stack.
+
+    A feature's prices fall to 0 at its home and rise after it: categories are sorted to fit.
+    """
+    options, end = work.options, 0
+    for feature in range(len(model.axes)):
+        place, axis = menu.places[person, feature], model.axes[feature]
+        first = home = end
+        stay = options[home]
+        stay.value, stay.price, stay.gain, stay.cell = place.value, 0.0, 0.0, place.cell
+        end += 1
+        for column in range(menu.first_columns[feature], menu.first_columns[feature + 1]):
+            value, price = menu.values[person, column], menu.prices[person, column]
+            if price == np.inf:
+                continue
+            slot = end
+            if axis.unordered:
+                while options[slot - 1].price > price:
+                    options[slot] = options[slot - 1]
+                    slot -= 1
+            elif value < place.value:
+                options[slot] = options[home]
+                slot, home = home, slot
+            option, cell = options[slot], menu.cells[column]
+            option.value, option.price, option.cell = value, price, cell
+            option.gain = place.pull * (value - place.value)
+            if axis.levels:
+                option.gain += model.level_terms[feature, cell]
+                option.gain -= model.level_terms[feature, place.cell]
+            end += 1
+        work.notes[feature].start, work.notes[feature].home = place.value, home
+        run = work.boxes[0, feature]
+        run.first, run.last, run.masked_first, run.masked_last = first, end - 1, NONE, NONE
+    for word in range(work.reachable.shape[1]):
+        work.reachable[0, word] = -1
+    work.corner_margins[0] = np.nan
+
+
+@kernel
+def nearest(box: Box, notes: Records, feature: int) -> int:
+    """The cheapest option in a feature's run."""
+    return min(max(notes[feature].home, box[feature].first), box[feature].last)
+
+
+@kernel
+def corner_price(box: Box, options: Records, notes: Records) -> float:
+    """The price of the box's cheapest point."""
+    total = 0.0
+    for feature in range(len(box)):
+        total += options[nearest(box, notes, feature)].price
+    return total
+
+
+@kernel
+def copy_corner(box: Box, notes: Records, corner: Box) -> None:
+    for feature in range(len(box)):
+        corner[feature] = box[feature]
+        corner[feature].first = corner[feature].last = nearest(box, notes, feature)
+
+
+@kernel
+def keep_affordable(box: Box, options: Records, notes: Records, spare: float) -> None:
+    """Drop the options that cost `spare` or more above the corner's."""
+    for feature in range(len(box)):
+        near, first, last = nearest(box, notes, feature), box[feature].first, box[feature].last
+        ceiling = options[near].price + spare
+        while first < near and options[first].price >= ceiling:
+            first += 1
+        while last > near and options[last].price >= ceiling:
+            last -= 1
+        box[feature].first, box[feature].last = first, last
+
+
+@kernel
+def choose_split(box: Box, options: Records, notes: Records) -> tuple[int, int]:
+    """The feature with the most blame times spread of price, and the last option of one half.
+
+    The cut falls at the middle price of the run's dearer side.
+    """
+    chosen, most = NONE, -1.0
+    for feature in range(len(box)):
+        run = box[feature]
+        if run.first < run.last and notes[feature].blame > 0:
+            dearest = max(options[run.first].price, options[run.last].price)
+            weight = notes[feature].blame * (dearest - options[nearest(box, notes, feature)].price)
+            if weight > most:
+                chosen, most = feature, weight
+    if chosen == NONE:
+        return NONE, NONE
+    run, cut = box[chosen], nearest(box, notes, chosen)
+    upward = cut == run.first or (
+        cut < run.last and options[run.last].price >= options[run.first].price
+    )
+    far, way = (run.last, 1) if upward else (run.first, -1)
+    middle = (options[cut].price + options[far].price) / 2
+    while cut + way != far and options[cut + way].price < middle:
+        cut += way
+    return chosen, cut if upward else cut - 1
+
+
+@kernel
+def split(work: Work, depth: int, feature: int, cut: int) -> None:
+    """Leave the half without the corner at `depth`, and put the other on top of it."""
+    far, near = work.boxes[depth], work.boxes[depth + 1]
+    for each in range(len(far)):
+        near[each] = far[each]
+    for word in range(work.reachable.shape[1]):
+        work.reachable[depth + 1, word] = work.reachable[depth, word]
+    if nearest(far, work.notes, feature) <= cut:
+        near[feature].last, far[feature].first = cut, cut + 1
+    else:
+        near[feature].first, far[feature].last = cut + 1, cut
+    work.corner_margins[depth + 1] = work.corner_margins[depth]
+    work.corner_margins[depth] = np.nan

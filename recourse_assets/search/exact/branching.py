@@ -1,0 +1,118 @@
+"""The depth-first search over boxes, and the loop that drives it from Python."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from recourse_assets.search.exact import records
+from recourse_assets.search.exact.boxes import corner_price, keep_affordable, open_root, split
+from recourse_assets.search.exact.compiling import entry_point, kernel
+from recourse_assets.search.exact.linear_boxes import examine_linear
+from recourse_assets.search.exact.records import AGAIN, NONE, Menu, Model, Shortlist, Work
+from recourse_assets.search.exact.ties import broken_tie, follow_links, limit_changes
+from recourse_assets.search.exact.tree_boxes import examine_trees
+
+NODES_A_TURN = 4096
+"""The kernel hands back control this often, so that Python can read the clock."""
+DEPTH_A_FEATURE = 64
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The cheapest points above the margin `hope`, or when `climbing` the highest point."""
+
+    hope: float
+    sure: float
+    slots: int = 1
+    climbing: bool = False
+
+
+def search_menu(
+    model: Model, menu: Menu, goal: Goal, node_limit: int, time_limit: float | None
+) -> Shortlist:
+    people, features = menu.places.shape
+    found = Shortlist(
+        values=np.full((people, goal.slots, features), np.nan),
+        prices=np.full((people, goal.slots), np.inf),
+        floor=np.full(people, np.inf),
+        nodes=np.zeros(people, dtype=np.int64),
+    )
+    work = _workspace(model, menu)
+    state = work.state[0]
+    state["depth"], state["sure"], state["climbing"] = NONE, goal.sure, goal.climbing
+    timed, since = NONE, 0.0
+    while (person := int(state["person"])) < people:
+        if person != timed:
+            timed, since = person, time.monotonic()
+        out_of_time = time_limit is not None and time.monotonic() - since > time_limit
+        _advance(model, menu, work, found, float(goal.hope), int(node_limit), out_of_time)
+    return found
+
+
+def _workspace(model: Model, menu: Menu) -> Work:
+    features, words = len(model.axes), model.masks.shape[1]
+    depth = DEPTH_A_FEATURE * (features + 1)
+    return Work(
+        state=np.zeros(1, dtype=records.STATE),
+        options=np.empty(len(menu.cells) + features, dtype=records.OPTION),
+        notes=np.zeros(features, dtype=records.NOTE),
+        boxes=np.empty((depth, features), dtype=records.RUN),
+        reachable=np.empty((depth, words), dtype=np.int64),
+        corner_margins=np.empty(depth),
+        points=np.empty((3, features), dtype=records.RUN),
+        spare_masks=np.empty((2, words), dtype=np.int64),
+    )
+
+
+@entry_point
+def _advance(
+    model: Model,
+    menu: Menu,
+    work: Work,
+    found: Shortlist,
+    hope: float,
+    node_limit: int,
+    out_of_time: bool,
+) -> None:
+    """Take the search one turn further, going on from person to person."""
+    state = work.state[0]
+    for _ in range(NODES_A_TURN):
+        if state.depth == NONE:
+            open_root(model, menu, work, state.person)
+            state.depth, state.hope, state.budget = 0, hope, np.inf
+        found.nodes[state.person] += 1
+        feature, cut = _examine(model, menu, work, found)
+        if feature == NONE:
+            state.depth -= 1
+        elif feature != AGAIN:
+            split(work, state.depth, feature, cut)
+            state.depth += 1
+        spent = found.nodes[state.person] >= node_limit or state.depth + 1 == len(work.boxes)
+        while (spent or out_of_time) and state.depth != NONE:
+            least = corner_price(work.boxes[state.depth], work.options, work.notes)
+            if least < state.budget:
+                found.floor[state.person] = min(found.floor[state.person], least)
+            state.depth -= 1
+        if state.depth == NONE:
+            state.person, out_of_time = state.person + 1, False
+            if state.person == len(menu.places):
+                return
+
+
+@kernel
+def _examine(model: Model, menu: Menu, work: Work, found: Shortlist) -> tuple[int, int]:
+    """Shrink the top box to what the budget and the rules allow, then let the model judge it."""
+    state, options, notes = work.state[0], work.options, work.notes
+    box, person = work.boxes[state.depth], state.person
+    spare = state.budget - corner_price(box, options, notes)
+    if spare <= 0 or not limit_changes(box, notes, menu.max_changes[person], menu.taken[person]):
+        return NONE, NONE
+    keep_affordable(box, options, notes, spare)
+    if len(model.links) or len(model.rules):
+        follow_links(box, options, notes, model.links)
+        if broken_tie(notes, menu.places[person], model.links, model.rules)[0] != NONE:
+            return NONE, NONE
+    if len(model.first_leaves):
+        return examine_trees(model, menu, work, found)
+    return examine_linear(model, menu, work, found)

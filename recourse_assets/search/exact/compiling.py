@@ -1,0 +1,28 @@
+"""How the kernels are compiled.
+
+They allocate nothing, so numba's reference counting is off: it would otherwise cost more than the
+search, as every call passes tuples of arrays.
+"""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., Any])
+_SETTINGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """A function that only other kernels call."""
+    return cast(F, njit(no_cpython_wrapper=True, **_SETTINGS)(function))
+
+
+def entry_point(function: F) -> F:
+    """A kernel that Python calls. It releases the GIL and is cached on disk."""
+    # numba watches only the function's own file, so the cache's name covers the others.
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    function.__qualname__ += "_" + hashlib.sha256(sources).hexdigest()[:12]
+    return cast(F, njit(cache=True, nogil=True, **_SETTINGS)(function))

@@ -1,0 +1,205 @@
+"""Kernels that judge a box under a linear model, as a multiple-choice knapsack.
+
+At an exchange rate between margin and price, each feature has a best option by itself. What those
+cost, plus the margin still lacking at that rate, is a lower bound on the price of any plan in the
+box, however concave the prices are. The best rate is that between a `poor` point, which falls
+short, and a `rich` one, which doesn't, when no other point improves on them.
+"""
+
+import numpy as np
+
+from recourse_assets.search.exact.boxes import choose_split, copy_corner, corner_price
+from recourse_assets.search.exact.compiling import kernel
+from recourse_assets.search.exact.records import (
+    AGAIN,
+    NONE,
+    Box,
+    Menu,
+    Model,
+    Records,
+    Shortlist,
+    Work,
+)
+from recourse_assets.search.exact.shortlist import offer
+from recourse_assets.search.exact.ties import (
+    blame_causes,
+    blame_only,
+    broken_tie,
+    follow_links,
+    must_change,
+    repeated_feature,
+)
+
+MOST_RATES = 30
+
+
+@kernel
+def examine_linear(model: Model, menu: Menu, work: Work, found: Shortlist) -> tuple[int, int]:
+    """Where to split the top box, or NONE twice if it holds nothing more of interest."""
+    state, options, notes = work.state[0], work.options, work.notes
+    box, poor, rich = work.boxes[state.depth], work.points[0], work.points[1]
+    base, places = menu.base[state.person], menu.places[state.person]
+    max_changes = menu.max_changes[state.person]
+    rounding, unsettled = _rounding(notes, places, model.links)
+    need = state.hope - base - rounding
+
+    _best_options(box, options, notes, 0.0, 1.0, max_changes, rich)
+    if _gain(rich, options) <= need:
+        return NONE, NONE
+    copy_corner(box, notes, poor)
+    rate, bound = 0.0, corner_price(box, options, notes)
+    if not state.climbing:
+        if _gain(poor, options) > need:
+            rich = poor
+        else:
+            rate, bound = _best_rate(work, box, need, max_changes)
+
+    follow_links(rich, options, notes, model.links)
+    one, other = broken_tie(notes, places, model.links, model.rules)
+    repeat = repeated_feature(rich, box, notes, menu.taken[state.person])
+    margin = base + _gain(rich, options) + _rounding(notes, places, model.links)[0]
+    # A doubtful point waits until it is a whole box, so that it is listed only once.
+    if one == NONE and repeat == NONE and (margin > state.sure or _is_point(box)):
+        offer(rich, margin, options, notes, work.state, found)
+    if bound >= state.budget:
+        return NONE, NONE
+    if state.climbing and base + _gain(rich, options) + rounding <= state.hope:
+        return NONE, NONE
+
+    if rate > 0 and _drop_hopeless(work, box, rate, state.budget - bound, max_changes):
+        return AGAIN, NONE
+    if repeat != NONE:
+        home = notes[repeat].home
+        return repeat, home if rich[repeat].first > home else home - 1
+    if one != NONE or unsettled != NONE:
+        if one == NONE:
+            one = other = unsettled
+        blame_only(notes, one, other)
+        blame_causes(notes, model.links)
+        return choose_split(box, options, notes)
+    return _split_between(box, options, notes, poor, rich)
+
+
+@kernel
+def _gain(point: Box, options: Records) -> float:
+    total = 0.0
+    for feature in range(len(point)):
+        total += options[point[feature].first].gain
+    return total
+
+
+@kernel
+def _is_point(box: Box) -> bool:
+    spread = 0
+    for feature in range(len(box)):
+        spread += box[feature].last - box[feature].first
+    return spread == 0
+
+
+@kernel
+def _rounding(notes: Records, places: Records, links: Records) -> tuple[float, int]:
+    """The most that rounded links add to the margin, and a cause that leaves this uncertain."""
+    total, unsettled = 0.0, NONE
+    for index in range(len(links)):
+        link = links[index]
+        cause, pull = notes[link.cause], places[link.effect].pull
+        if link.whole and cause.least == cause.most:
+            push = link.by * (cause.least - cause.start)
+            total += pull * (np.rint(push) - push)
+        elif link.wobble > 0 and cause.least < cause.most:
+            total, unsettled = total + link.wobble * abs(pull), link.cause
+    return total, unsettled
+
+
+@kernel
+def _best_options(
+    box: Box,
+    options: Records,
+    notes: Records,
+    per_price: float,
+    per_gain: float,
+    max_changes: int,
+    point: Box,
+) -> None:
+    """The point of most worth, gain less price at the given weights, with few enough changes."""
+    changes = 0
+    for feature in range(len(box)):
+        best, most = NONE, -np.inf
+        for option in range(box[feature].first, box[feature].last + 1):
+            worth = per_gain * options[option].gain - per_price * options[option].price
+            if worth > most:
+                best, most = option, worth
+        point[feature].first = point[feature].last = best
+        changes += best != notes[feature].home
+    for _ in range(changes - max_changes):
+        weakest, least = NONE, np.inf
+        for feature in range(len(box)):
+            if must_change(point, notes, feature) and not must_change(box, notes, feature):
+                choice = options[point[feature].first]
+                worth = per_gain * choice.gain - per_price * choice.price
+                if worth < least:
+                    weakest, least = feature, worth
+        point[weakest].first = point[weakest].last = notes[weakest].home
+
+
+@kernel
+def _best_rate(work: Work, box: Box, need: float, max_changes: int) -> tuple[float, float]:
+    """Draw `poor` and `rich` together. Returns the rate and its bound; `trial` is its point."""
+    options, notes = work.options, work.notes
+    poor, rich, trial = work.points[0], work.points[1], work.points[2]
+    rate = bound = 0.0
+    for _ in range(MOST_RATES):
+        poor_price, poor_gain = corner_price(poor, options, notes), _gain(poor, options)
+        rate = corner_price(rich, options, notes) - poor_price
+        rate = max(rate / (_gain(rich, options) - poor_gain), 0.0)
+        _best_options(box, options, notes, 1.0, rate, max_changes, trial)
+        gain = _gain(trial, options)
+        bound = corner_price(trial, options, notes) + rate * (need - gain)
+        if bound >= (poor_price + rate * (need - poor_gain)) * (1 - 1e-14):
+            break
+        replaced = rich if gain > need else poor
+        for feature in range(len(box)):
+            replaced[feature] = trial[feature]
+    return rate, bound
+
+
+@kernel
+def _drop_hopeless(work: Work, box: Box, rate: float, spare: float, max_changes: int) -> bool:
+    """Trim options that would lift the bound by `spare`. True if there were any."""
+    options, trial, trimmed = work.options, work.points[2], False
+    for feature in range(len(box)):
+        best, first, last = trial[feature].first, box[feature].first, box[feature].last
+        ceiling = options[best].price - rate * options[best].gain + spare
+        # Under a limit on changes, staying frees a place for another, so it costs less than shown.
+        home = work.notes[feature].home if max_changes < len(box) else NONE
+        while (
+            first != home
+            and first < best
+            and (options[first].price - rate * options[first].gain >= ceiling)
+        ):
+            first += 1
+        while (
+            last != home
+            and last > best
+            and (options[last].price - rate * options[last].gain >= ceiling)
+        ):
+            last -= 1
+        trimmed |= first != box[feature].first or last != box[feature].last
+        box[feature].first, box[feature].last = first, last
+    return trimmed
+
+
+@kernel
+def _split_between(
+    box: Box, options: Records, notes: Records, poor: Box, rich: Box
+) -> tuple[int, int]:
+    """Part the two points where their gains differ most. If they are one, split anywhere."""
+    chosen, widest = NONE, 0.0
+    for feature in range(len(box)):
+        gap = abs(options[rich[feature].first].gain - options[poor[feature].first].gain)
+        if gap > widest:
+            chosen, widest = feature, gap
+        notes[feature].blame = 1.0
+    if chosen == NONE:
+        return choose_split(box, options, notes)
+    return chosen, (poor[chosen].first + rich[chosen].first - 1) // 2

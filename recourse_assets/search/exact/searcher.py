@@ -1,0 +1,110 @@
+"""The exact search, spread over threads and checked with the classifier itself.
+
+The kernels add up margins in float64 and most libraries in float32, so the two may disagree about
+a point that lies on the cutoff. The first pass gives such points the benefit of the doubt, so it
+can miss no plan. If the classifier then refuses its answer, a second pass finds the cheapest point
+beyond doubt, lists the doubtful ones that cost less, and lets the classifier choose.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, log
+
+import numpy as np
+
+from recourse_assets.costs.base import AdditiveCost
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.search.exact.branching import Goal, search_menu
+from recourse_assets.search.exact.menus import build_menu, menu_width
+from recourse_assets.search.exact.preparing import FLOAT32_ERROR, prepare, rounding_error
+from recourse_assets.search.exact.records import Model, Shortlist
+from recourse_assets.search.models.forms import Scorer, Trees
+from recourse_assets.search.rules import apply_links
+from recourse_assets.search.tasks import Found, Task, Tick
+
+DOUBTFUL_POINTS = 512
+MENU_ENTRIES = 2**19
+"""People times options that a thread prices at once."""
+CHUNKS_A_THREAD = 4
+LISTED_POINTS = 2**17
+
+
+@dataclass(frozen=True, eq=False)
+class ExactSearcher:
+    scorer: Scorer
+    data: Dataset
+    cost: AdditiveCost
+    node_limit: int
+    time_limit: float | None
+    threads: int
+
+    def cheapest(self, task: Task, aim: float, tick: Tick | None = None) -> Found:
+        hope, sure = self._doubtful_margins(aim)
+        listed = self._search(task, Goal(hope, sure=hope), tick)
+        found = self._checked(task, listed, aim)
+        refused = np.flatnonzero(np.isfinite(listed.prices[:, 0]) & ~found.has_plan)
+        size = LISTED_POINTS // DOUBTFUL_POINTS
+        for first in range(0, len(refused), size):
+            rows = refused[first : first + size]
+            listed = self._search(task[rows], Goal(hope, sure, DOUBTFUL_POINTS))
+            found[rows] = self._checked(task[rows], listed, aim)
+        return found
+
+    def highest(self, task: Task) -> Found:
+        listed = self._search(task, Goal(-np.inf, np.inf, climbing=True))
+        found = self._checked(task, listed, -np.inf)
+        found.proven[:] = np.isinf(listed.floor)
+        return found
+
+    @cached_property
+    def _model(self) -> Model:
+        assert self.scorer.form is not None
+        return prepare(self.scorer.form, self.data)
+
+    @cached_property
+    def _rounding_error(self) -> float:
+        return rounding_error(self.scorer, self._model, self.data)
+
+    def _doubtful_margins(self, aim: float) -> tuple[float, float]:
+        """The margins between which only the classifier can tell whether a score is above `aim`."""
+        margin, error = aim, self._rounding_error
+        if self.scorer.link == "logit":
+            margin = log(aim / (1 - aim))
+            # Near 0 and 1, one rounding of the score spans a long stretch of the margin.
+            unit = FLOAT32_ERROR if isinstance(self.scorer.form, Trees) else error / 8
+            error += 2 * unit / (1 - aim)
+        return margin - error, margin + error
+
+    def _search(self, task: Task, goal: Goal, tick: Tick | None = None) -> Shortlist:
+        model = self._model
+        share = ceil(len(task) / (1 if self.threads == 1 else CHUNKS_A_THREAD * self.threads))
+        size = max(1, min(share, MENU_ENTRIES // (1 + menu_width(model, self.data, task))))
+
+        def search_chunk(first: int) -> Shortlist:
+            menu = build_menu(self.scorer, model, self.data, self.cost, task[first : first + size])
+            return search_menu(model, menu, goal, self.node_limit, self.time_limit)
+
+        chunks = []
+        with ThreadPoolExecutor(self.threads) as pool:
+            for chunk in pool.map(search_chunk, range(0, len(task), size)):
+                chunks.append(chunk)
+                if tick:
+                    tick(len(chunk.floor))
+        return Shortlist(*map(np.concatenate, zip(*chunks, strict=True)))
+
+    def _checked(self, task: Task, listed: Shortlist, aim: float) -> Found:
+        """Each person's cheapest listed point that the classifier scores above `aim`."""
+        people, slots = np.nonzero(np.isfinite(listed.prices))
+        scores = np.full(listed.prices.shape, np.nan)
+        after = apply_links(self.data, task.start[people], listed.values[people, slots])
+        scores[people, slots] = self.scorer.score_encoded(after)
+        prices = np.where(scores > aim, listed.prices, np.inf)
+        best = np.arange(len(task)), prices.argmin(axis=1)
+        price = prices[best]
+        return Found(
+            chosen=np.where(np.isfinite(price)[:, None], listed.values[best], np.nan),
+            score=np.where(np.isfinite(price), scores[best], np.nan),
+            proven=price <= listed.floor,
+            bound=listed.floor,
+        )

@@ -1,0 +1,36 @@
+"""The kernel that keeps the best points found so far."""
+
+from recourse_assets.search.exact.boxes import corner_price
+from recourse_assets.search.exact.compiling import kernel
+from recourse_assets.search.exact.records import Box, Records, Shortlist
+
+CHEAPER = 1 - 1e-14
+"""A plan must cost less than this share of the best so far to replace it."""
+HIGHER = 1e-9
+
+
+@kernel
+def offer(
+    point: Box, margin: float, options: Records, notes: Records, states: Records, found: Shortlist
+) -> None:
+    """List a point that obeys the rules if it is good enough, and ask more of the next one."""
+    state, price = states[0], corner_price(point, options, notes)
+    if margin <= state.hope or price >= state.budget:
+        return
+    person, slot = state.person, 0
+    if state.climbing:
+        state.hope = margin + HIGHER
+    else:
+        if margin > state.sure:
+            state.budget = price * CHEAPER
+            found.floor[person] = min(found.floor[person], price)
+        for other in range(found.prices.shape[1]):
+            if found.prices[person, other] > found.prices[person, slot]:
+                slot = other
+        dropped = max(price, found.prices[person, slot])
+        found.floor[person] = min(found.floor[person], dropped)
+        if dropped == price:
+            return
+    found.prices[person, slot] = price
+    for feature in range(len(point)):
+        found.values[person, slot, feature] = options[point[feature].first].value

@@ -1,0 +1,66 @@
+"""What a search is asked, and what it answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from recourse_assets.arrays import Floats, Mask
+from recourse_assets.search.limits import Limits
+
+Tick = Callable[[int], None]
+"""Told how many more people are done."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Rejected people, encoded, one row each."""
+
+    start: Floats
+    limits: Limits
+    taken: Mask
+    """(people, earlier plans, features): a new plan may not change all of an earlier one's."""
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.start[rows], self.limits[rows], self.taken[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """One plan a person, checked with the classifier. A row without a plan is NaN."""
+
+    chosen: Floats
+    """The person's own changes, before links apply."""
+    score: Floats
+    proven: Mask
+    """The plan is the cheapest, or there is none."""
+    bound: Floats
+    """Where that is not proven, no plan costs less than this."""
+
+    @classmethod
+    def nothing(cls, people: int, features: int) -> Self:
+        chosen, score = np.full((people, features), np.nan), np.full(people, np.nan)
+        return cls(chosen, score, np.zeros(people, dtype=bool), np.zeros(people))
+
+    @property
+    def has_plan(self) -> Mask:
+        return ~np.isnan(self.score)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def __setitem__(self, rows: Any, other: Self) -> None:
+        for field in fields(self):
+            getattr(self, field.name)[rows] = getattr(other, field.name)
+
+
+class Searcher(Protocol):
+    def cheapest(self, task: Task, aim: float, tick: Tick | None = None) -> Found:
+        """The cheapest plans that score above `aim`."""
+
+    def highest(self, task: Task) -> Found:
+        """The plans that score highest, at any cost."""
