@@ -1,0 +1,23 @@
+"""Writes that either happen whole or not at all."""
+
+import posixpath
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from fsspec import AbstractFileSystem, filesystem
+
+
+def write_atomically(
+    path: str | Path, content: bytes, files: AbstractFileSystem | None = None
+) -> None:
+    files = files or filesystem("file")
+    target = path.absolute().as_posix() if isinstance(path, Path) else path
+    draft = f"{target}.{uuid.uuid4().hex}.part"
+    files.makedirs(posixpath.dirname(target), exist_ok=True)
+    try:
+        files.pipe_file(draft, content)
+        files.mv(draft, target)
+    finally:
+        with suppress(FileNotFoundError):
+            files.rm_file(draft)
