@@ -1,9 +1,12 @@
 """Message Batches that were sent, or were about to be, and whose results are not yet stored."""
 
+from collections.abc import Sequence
+
 import sqlalchemy as sa
 
 from recourse_assets.storage.label_store.database import Database
-from recourse_assets.storage.label_store.records import Account, Batch
+from recourse_assets.storage.label_store.ledger import in_parts
+from recourse_assets.storage.label_store.records import Batch
 from recourse_assets.storage.label_store.tables import (
     LOST,
     OPEN,
@@ -18,15 +21,33 @@ class Batches:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def unfinished(self, account: Account) -> list[Batch]:
-        """Those that may hold this account's money, or its model's questions."""
-        relevant = (requests.c.account == account.name) | (requests.c.model == account.model)
-        holders = sa.select(requests.c.holder).where(requests.c.state == OPEN, relevant)
-        alive = sa.select(leases.c.holder).where(leases.c.expires_at >= self._database.now)
-        query = sa.select(batches, batches.c.holder.not_in(alive))
+    def holding(self, keys: Sequence[str]) -> dict[str, str]:
+        """For each of these questions that waits in a batch, the batch's holder."""
+        waiting = requests.c.state == OPEN, requests.c.holder.in_(sa.select(batches.c.holder))
+        query = sa.select(questions.c.key, requests.c.holder, requests.c.state).join(
+            requests, questions.c.request == requests.c.id
+        )
         with self._database.reading() as connection:
-            rows = connection.execute(query.where(batches.c.holder.in_(holders)))
-            return [Batch._make(row) for row in rows]
+            if not connection.scalar(sa.select(sa.exists().where(*waiting))):
+                return {}
+            in_batches = set(connection.scalars(sa.select(batches.c.holder)))
+            return {
+                key: holder
+                for part in in_parts(keys)
+                for key, holder, state in connection.execute(query.where(questions.c.key.in_(part)))
+                if state == OPEN and holder in in_batches
+            }
+
+    def unfinished(self, keys: Sequence[str], account: str | None = None) -> list[Batch]:
+        """The batches that hold one of these questions, or some of the account's money."""
+        wanted = batches.c.holder.in_(set(self.holding(keys).values()))
+        if account is not None:
+            reserving = requests.c.state == OPEN, requests.c.account == account
+            wanted |= batches.c.holder.in_(sa.select(requests.c.holder).where(*reserving))
+        alive = sa.select(leases.c.holder).where(leases.c.expires_at >= self._database.now)
+        query = sa.select(batches, batches.c.holder.not_in(alive)).where(wanted)
+        with self._database.reading() as connection:
+            return [Batch._make(row) for row in connection.execute(query)]
 
     def known_ids(self) -> set[str]:
         with self._database.reading() as connection:

@@ -9,6 +9,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 from typing import TypeVar
 
 import sqlalchemy as sa
@@ -140,19 +141,19 @@ class Ledger:
             if ANSWERED not in totals:
                 connection.execute(accounts.insert(), {"name": account.name, "billed": 0})
             room = round(account.cap * NANO) - sum(totals.values())
-            granted = []
-            for order in _untouched(connection, orders):
-                room -= round(order.worst_case * NANO)
-                if room < 0:
-                    break
-                granted.append(order)
+            free = _untouched(connection, orders)
+            needed = accumulate(round(order.worst_case * NANO) for order in free)
+            fitting = sum(total <= room for total in needed)
+            granted, deferred = free[:fitting], free[fitting:]
             if granted:
                 _write_down(connection, account, holder, granted)
             if granted and batch_prices:
                 prices = dict(zip(("input_price", "output_price"), batch_prices, strict=True))
                 batch = {"holder": holder, "size": len(granted), "created_at": self._database.now}
                 connection.execute(batches.insert().values(batch | prices))
-        return Grant(granted, over_cap=room < 0 and bool(orders))
+        return Grant(
+            granted, deferred, at_cap=bool(deferred) and not granted and OPEN not in totals
+        )
 
     def settle(
         self,

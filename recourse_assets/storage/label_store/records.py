@@ -33,10 +33,12 @@ class Order:
 
 @dataclass(frozen=True)
 class Grant:
-    """The orders that may be sent. `over_cap` says that the cap held others back."""
-
     orders: list[Order]
-    over_cap: bool
+    """Those that may be sent."""
+    deferred: list[Order]
+    """Those that the cap has no room for at present."""
+    at_cap: bool
+    """Waiting won't make room, because nothing is in flight."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,62 @@
+"""What the label store holds for a set of questions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from recourse_assets.labelling.questions import Questions
+from recourse_assets.labelling.replies import FREE_FAILURES, Reading, read_reply
+from recourse_assets.storage.label_store import LabelStore
+from recourse_assets.storage.label_store.records import NANO
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The first usable reply to a question, and the causes of the unusable ones."""
+
+    value: float | None = None
+    reason: str = ""
+    replies: int = 0
+    failures: tuple[str, ...] = ()
+
+    @property
+    def free_failures(self) -> int:
+        return sum(cause in FREE_FAILURES for cause in self.failures)
+
+    def is_due(self, attempts: int) -> bool:
+        """Whether it is worth asking (again). Only failures that were billed use up attempts."""
+        return self.value is None and len(self.failures) - self.free_failures < attempts
+
+    def after(self, reading: Reading) -> "Answer":
+        best = self if self.value is not None else reading
+        failures = (*self.failures, reading.failure) if reading.failure else self.failures
+        return Answer(best.value, best.reason, self.replies + 1, failures)
+
+
+@dataclass
+class Usage:
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    dollars: float = 0.0
+
+    def add(self, input_tokens: int, output_tokens: int, dollars: float) -> None:
+        self.input_tokens += input_tokens
+        self.output_tokens += output_tokens
+        self.dollars = round(self.dollars + dollars, 9)
+
+
+def stored_answers(
+    questions: Questions, store: LabelStore, keys: Sequence[str] | None = None
+) -> tuple[dict[str, Answer], Usage]:
+    """An answer for each key (by default, all), and what the requests behind them used."""
+    answers = dict.fromkeys(questions.cases if keys is None else keys, Answer())
+    packed = questions.labeller.pairs_per_request > 1
+    usage, orders = Usage(), set()
+    for reply in store.ledger.replies(list(answers)):
+        reading = read_reply(reply.body, questions.task, reply.slot, packed=packed)
+        answers[reply.question] = answers[reply.question].after(reading)
+        if reply.order not in orders:
+            orders.add(reply.order)
+            usage.add(reply.input_tokens, reply.output_tokens, reply.nanodollars / NANO)
+    usage.requests = len(orders)
+    return answers, usage

@@ -1,0 +1,93 @@
+"""The Anthropic client, and what each of its errors means for a purchase."""
+
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from json import JSONDecodeError
+from time import time
+from typing import Literal
+
+import anthropic
+import httpx2
+
+from recourse_assets.datasets.config.labellers import AnthropicLabeller
+from recourse_assets.errors import RecourseError
+from recourse_assets.labelling.replies import error_in
+
+API_ERRORS = (anthropic.AnthropicError, httpx2.HTTPError, JSONDecodeError)
+CONNECT_SECONDS = 10
+
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+_FATAL = {
+    401: "The API key was not accepted. Check ANTHROPIC_API_KEY.",
+    402: "The account has no credit left. Add some, then run again.",
+    403: "The API key may not do this. Check its permissions.",
+    404: "The API doesn't know the model. Check the labeller's model and base_url.",
+}
+_STATUS_OF = {
+    "authentication_error": 401,
+    "billing_error": 402,
+    "permission_error": 403,
+    "not_found_error": 404,
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`fatal` would meet every request, `rejected` is about this one, `busy` passes and is free,
+    and `lost` passes but may have been billed."""
+
+    kind: Literal["fatal", "rejected", "busy", "lost"]
+    explanation: str
+    status: int | None = None
+    retry_after: float | None = None
+
+
+def connect(name: str, labeller: AnthropicLabeller) -> anthropic.Anthropic:
+    """A client that never retries by itself, because each repeat could be billed."""
+    timeout = httpx2.Timeout(labeller.timeout, connect=CONNECT_SECONDS)
+    try:
+        client = anthropic.Anthropic(base_url=labeller.base_url, max_retries=0, timeout=timeout)
+    except (anthropic.AnthropicError, httpx2.InvalidURL) as error:
+        raise RecourseError(f"Labeller {name!r}: can't set up the API client: {error}") from error
+    if not (client.api_key or client.auth_token or client.credentials):
+        client.close()
+        raise RecourseError(
+            f"Labeller {name!r} needs an Anthropic API key. Set ANTHROPIC_API_KEY wherever "
+            "labelling runs. Nothing was sent."
+        )
+    return client
+
+
+def fault_of(error: Exception) -> Fault:
+    if isinstance(error, anthropic.APIStatusError):
+        status, (kind, said) = error.status_code, error_in(error.body)
+        explanation = f"HTTP {status}: {said}"
+        if advice := fatal_advice(kind, said) or _FATAL.get(status):
+            return Fault("fatal", f"{advice} ({explanation})", status)
+        if status < 500 and status not in (408, 409, 429):
+            return Fault("rejected", explanation, status)
+        # A gateway that gave up waiting says nothing of whether the model ran.
+        passing: Literal["lost", "busy"] = "lost" if status in (502, 504) else "busy"
+        return Fault(passing, explanation, status, _retry_after(error.response.headers))
+    if isinstance(error, anthropic.APIConnectionError | httpx2.HTTPError | JSONDecodeError):
+        cause = error.__cause__ or error
+        explanation = f"{type(cause).__name__}: {cause}"
+        return Fault("busy" if isinstance(cause, _NEVER_SENT) else "lost", explanation)
+    return Fault("fatal", str(error))
+
+
+def fatal_advice(kind: str, said: str) -> str | None:
+    """What to do about an error that no other request would escape."""
+    if "credit balance" in said.lower():  # an empty balance may come as a plain bad request
+        return _FATAL[402]
+    return _FATAL.get(_STATUS_OF.get(kind, 0))
+
+
+def _retry_after(headers: httpx2.Headers) -> float | None:
+    try:
+        if "retry-after-ms" in headers:
+            return float(headers["retry-after-ms"]) / 1000
+        value = headers["retry-after"]
+        return parsedate_to_datetime(value).timestamp() - time() if ":" in value else float(value)
+    except (KeyError, ValueError):
+        return None

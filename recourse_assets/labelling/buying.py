@@ -1,0 +1,85 @@
+"""Getting every question answered, in rounds, alongside any other process that does the same."""
+
+import time
+from dataclasses import dataclass
+
+from recourse_assets.labelling.backlog import Backlog, Progress
+from recourse_assets.labelling.prices import price_of
+from recourse_assets.labelling.questions import Questions
+from recourse_assets.storage.label_store import LabelStore
+from recourse_assets.storage.label_store.records import Order
+
+FIRST_WAIT = 0.05
+LONGEST_WAIT_FOR_OTHERS = 0.5
+LONGEST_WAIT_FOR_BATCHES = 60.0
+
+
+@dataclass(frozen=True)
+class Purchase:
+    """What one call sent and used. `stopped` says how to go on, if it reached the cap."""
+
+    requests: int = 0
+    cache_hits: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    dollars: float = 0.0
+    stopped: str | None = None
+
+
+def buy(name: str, questions: Questions, store: LabelStore, progress: Progress) -> Purchase:
+    """If every answer is stored, this needs no key, no price and no network."""
+    backlog = Backlog(name, questions, store, progress)
+    stopped = _work_through(backlog) if backlog.due else None
+    return Purchase(cache_hits=backlog.cache_hits, stopped=stopped, **vars(backlog.usage))
+
+
+def _work_through(backlog: Backlog) -> str | None:
+    # These load the SDK, which takes a second or two.
+    from recourse_assets.labelling.api import connect
+    from recourse_assets.labelling.batch_requests import collect_batch, send_batches
+    from recourse_assets.labelling.live_requests import send_live
+
+    price_of(backlog.name, backlog.labeller)
+    send = send_batches if backlog.labeller.batch else send_live
+    store, throttle, wait = backlog.store, backlog.throttle, FIRST_WAIT
+    with connect(backlog.name, backlog.labeller) as client:
+        while backlog.due and not throttle.gave_up:
+            before = backlog.usage.requests, len(backlog.due)
+            store.ledger.recover()
+            time.sleep(throttle.pause)
+            grant = send(client, backlog)
+            if grant.at_cap:
+                return _how_to_go_on(backlog, grant.deferred[0])
+            short_of_money = backlog.name if grant.deferred else None
+            batches = store.batches.unfinished(list(backlog.due), short_of_money)
+            for batch in batches:
+                time.sleep(throttle.pause)
+                collect_batch(client, backlog, batch)
+            backlog.refresh()
+            backlog.stop_if_all_rejected()
+            if (backlog.usage.requests, len(backlog.due)) != before:
+                wait = FIRST_WAIT
+            else:
+                time.sleep(wait)
+                longest = LONGEST_WAIT_FOR_BATCHES if batches else LONGEST_WAIT_FOR_OTHERS
+                wait = min(1.5 * wait, longest)
+    # A few requests that always fail are bad pairs, and stay unanswered. More is an outage.
+    if len(backlog.due) > backlog.labeller.max_failures * len(backlog.questions.cases):
+        raise backlog.error(
+            f"The API failed {backlog.labeller.retries + 1} times in a row, last with "
+            f"{backlog.last_fault}. All that was bought is kept; run again to go on."
+        )
+    return None
+
+
+def _how_to_go_on(backlog: Backlog, refused: Order) -> str:
+    name, spending = backlog.name, backlog.store.ledger.spending(backlog.name)
+    doubt = ""
+    if spending.unconfirmed:
+        doubt = f" (${spending.unconfirmed:,.4f} of it for requests that got no reply)"
+    return (
+        f"Labeller {name!r} stopped at its cap: it has spent ${spending.spent:,.4f}{doubt} of "
+        f"max_usd = {backlog.account.cap:g}, and the next request could cost "
+        f"${refused.worst_case:,.4f}. All that was bought is kept. To go on, see what the rest "
+        f"costs with `recourse estimate`, raise max_usd in [labellers.{name}] and run again."
+    )

@@ -1,0 +1,118 @@
+"""Reading, pricing and buying labels, for any kind of labeller.
+
+Only the `buy_` functions send requests. `name` is the labeller's name in the config, which is
+also the account that its spending is counted against.
+"""
+
+import pandas as pd
+
+from recourse_assets.arrays import Floats
+from recourse_assets.datasets.config.labellers import (
+    AnthropicLabeller,
+    DistanceLabeller,
+    FileLabeller,
+    Labeller,
+)
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.errors import RecourseError
+from recourse_assets.labelling.answers import stored_answers
+from recourse_assets.labelling.backlog import Progress
+from recourse_assets.labelling.buying import Purchase, buy
+from recourse_assets.labelling.estimates import Estimate, estimate_questions
+from recourse_assets.labelling.labels import Labels, distance_labels, file_labels, paid_labels
+from recourse_assets.labelling.labels import label_file as label_file
+from recourse_assets.labelling.scores import mean_scores, score_questions
+from recourse_assets.labelling.votes import ballots_for, cast_votes
+from recourse_assets.storage.label_store import LabelStore
+
+
+def read_labels(
+    name: str, labeller: Labeller, data: Dataset, pairs: pd.DataFrame | None, store: LabelStore
+) -> Labels:
+    """The labels there are, for `pairs` or for the pairs that a file labeller brings."""
+    if isinstance(labeller, FileLabeller):
+        return file_labels(name, labeller, data)
+    if pairs is None:
+        raise TypeError(f"labeller {name!r} brings no pairs of its own")
+    if isinstance(labeller, DistanceLabeller):
+        return distance_labels(labeller, data, pairs)
+    return paid_labels(name, labeller, data, pairs, store)
+
+
+def buy_labels(
+    name: str,
+    labeller: Labeller,
+    data: Dataset,
+    pairs: pd.DataFrame | None,
+    store: LabelStore,
+    progress: Progress | None = None,
+) -> Purchase:
+    """Buy the answers about `pairs` that the store lacks. `progress(done, total)` counts pairs.
+
+    Any number of processes may do this at once, on the same pairs or on others.
+    """
+    if pairs is None or not isinstance(labeller, AnthropicLabeller):
+        return Purchase()
+    questions, _ = ballots_for(labeller, data, pairs)
+    return buy(name, questions, store, _counting(len(pairs), progress))
+
+
+def estimate(
+    name: str, labeller: Labeller, data: Dataset, pairs: pd.DataFrame | None, store: LabelStore
+) -> Estimate:
+    """What `buy_labels` would send and spend."""
+    if pairs is None or not isinstance(labeller, AnthropicLabeller):
+        return Estimate()
+    return estimate_questions(name, ballots_for(labeller, data, pairs)[0], store)
+
+
+def read_votes(
+    name: str, labeller: AnthropicLabeller, data: Dataset, pairs: pd.DataFrame, store: LabelStore
+) -> pd.DataFrame:
+    """Every single vote: `id`, `vote`, the side shown `first`, `harder`, `reason`, `failure`."""
+    questions, ballots = ballots_for(labeller, data, pairs)
+    votes = cast_votes(ballots, stored_answers(questions, store)[0], labeller.attempts)
+    votes = votes.sort_values(["pair", "vote"], kind="stable", ignore_index=True)
+    votes.insert(0, "id", pairs["id"].to_numpy()[votes["pair"].to_numpy(dtype=int)])
+    return votes.drop(columns=["pair", "due"])
+
+
+def buy_scores(
+    name: str,
+    labeller: AnthropicLabeller,
+    data: Dataset,
+    before: pd.DataFrame,
+    after: pd.DataFrame,
+    store: LabelStore,
+    progress: Progress | None = None,
+) -> Floats:
+    """Each change's score from 0 to 10, averaged over the votes, or NaN if none is usable.
+
+    No change scores 0 without a request. Reaching the cap raises RecourseError.
+    """
+    questions, keys = score_questions(labeller, data, before, after)
+    if stopped := buy(name, questions, store, _counting(len(keys), progress)).stopped:
+        raise RecourseError(stopped)
+    return mean_scores(keys, stored_answers(questions, store)[0])
+
+
+def estimate_scores(
+    name: str,
+    labeller: AnthropicLabeller,
+    data: Dataset,
+    before: pd.DataFrame,
+    after: pd.DataFrame,
+    store: LabelStore,
+) -> Estimate:
+    """What `buy_scores` would send and spend."""
+    return estimate_questions(name, score_questions(labeller, data, before, after)[0], store)
+
+
+def _counting(rows: int, progress: Progress | None) -> Progress:
+    """Turns a count of questions into one of the caller's rows."""
+
+    def report(done: int, questions: int) -> None:
+        if progress:
+            progress(rows * done // questions if questions else rows, rows)
+
+    return report

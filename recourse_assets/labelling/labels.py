@@ -1,0 +1,116 @@
+"""Each kind of labeller's labels. Nothing here can send a request."""
+
+import glob
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.comparisons.pair_files import pair_file_fits, read_pairs
+from recourse_assets.comparisons.pairs import side
+from recourse_assets.costs.distances import distance
+from recourse_assets.datasets.config.labellers import (
+    AnthropicLabeller,
+    DistanceLabeller,
+    FileLabeller,
+)
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.errors import RecourseError
+from recourse_assets.labelling.agreement import fleiss_kappa, position_bias
+from recourse_assets.labelling.answers import stored_answers
+from recourse_assets.labelling.votes import ballots_for, cast_votes, majorities
+from recourse_assets.storage.label_store import LabelStore
+
+PLACEHOLDER = "{dataset}"
+TIE_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    pairs: pd.DataFrame
+    """`harder` is blank where there is no answer."""
+    stats: dict[str, Any]
+    usable: bool = True
+    skipped: str | None = None
+    """Why there are no labels, where that is nobody's mistake."""
+
+    @property
+    def unanswered(self) -> int:
+        return int(self.pairs["harder"].isna().sum())
+
+
+def distance_labels(labeller: DistanceLabeller, data: Dataset, pairs: pd.DataFrame) -> Labels:
+    cost = distance(labeller.distance, data)
+    a, b = (cost(side(pairs, f"{who}_from"), side(pairs, f"{who}_to")) for who in "ab")
+    tie = np.isclose(a, b, rtol=TIE_TOLERANCE, atol=0)
+    harder = np.select([tie, a > b], ["tie", "a"], "b")
+    pairs = pairs.assign(harder=pd.array(harder, dtype="str"))
+    return Labels(pairs, _counts(pairs))
+
+
+def label_file(labeller: FileLabeller, data: Dataset) -> Path:
+    return Path(str(labeller.path).replace(PLACEHOLDER, data.name))
+
+
+def file_labels(name: str, labeller: FileLabeller, data: Dataset) -> Labels:
+    path = label_file(labeller, data)
+    if not path.exists():
+        # A path that fits another dataset is right, and merely has nothing for this one.
+        if not glob.glob(glob.escape(str(labeller.path)).replace(PLACEHOLDER, "*")):  # noqa: PTH207
+            raise RecourseError(
+                f"Labeller {name!r}: there is no file {path}. Correct path in [labellers.{name}]; "
+                "it is relative to the config file."
+            )
+        return _none(f"{name} has no labels for {data.name}: there is no file {path.name}.")
+    if not pair_file_fits(path, data):
+        return _none(f"{name} has no labels for {data.name}: {path.name} has other features.")
+    pairs = read_pairs(path, data)
+    stats = _counts(pairs) | {"position_bias": _plain(position_bias(pairs))}
+    if "rater" in pairs.columns and (raters := pairs["rater"].nunique()) > 1:
+        stats |= {"raters": int(raters), "fleiss_kappa": _plain(fleiss_kappa(pairs))}
+    if not stats["labelled"]:
+        return Labels(pairs, stats, skipped=f"No pair in {path.name} has been labelled yet.")
+    return Labels(pairs, stats)
+
+
+def paid_labels(
+    name: str, labeller: AnthropicLabeller, data: Dataset, pairs: pd.DataFrame, store: LabelStore
+) -> Labels:
+    questions, ballots = ballots_for(labeller, data, pairs)
+    answers, usage = stored_answers(questions, store)
+    votes = cast_votes(ballots, answers, labeller.attempts)
+    decided = majorities(votes, len(pairs))
+    pairs = pairs.assign(harder=decided["harder"].array, reason=decided["reason"].array)
+
+    stats = _counts(pairs)
+    unpaid = int(votes.loc[votes["due"], "pair"].nunique())
+    failed = stats["unanswered"] - unpaid
+    causes = Counter(cause for answer in answers.values() for cause in answer.failures)
+    stats |= {"unpaid": unpaid, "failed": failed, "failures": dict(sorted(causes.items()))}
+    stats |= vars(usage) | {"position_bias": _plain(position_bias(votes))}
+    if not stats["labelled"] and not failed:
+        return Labels(pairs, stats, skipped=f"{name} has bought no labels for {data.name} yet.")
+    within_share = failed <= labeller.max_failures * (stats["labelled"] + failed)
+    return Labels(pairs, stats, usable=within_share and stats["labelled"] > 0)
+
+
+def _none(reason: str) -> Labels:
+    pairs = pd.DataFrame(columns=["id", "kind", "harder", "reason"], dtype="str")
+    return Labels(pairs, _counts(pairs), skipped=reason)
+
+
+def _counts(pairs: pd.DataFrame) -> dict[str, Any]:
+    labelled = int(pairs["harder"].notna().sum())
+    return {
+        "pairs": len(pairs),
+        "labelled": labelled,
+        "ties": int((pairs["harder"] == "tie").sum()),
+        "unanswered": len(pairs) - labelled,
+    }
+
+
+def _plain(figure: float) -> float | None:
+    return None if np.isnan(figure) else float(figure)

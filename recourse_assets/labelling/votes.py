@@ -1,0 +1,82 @@
+"""From pairs to the questions that are asked about them, and from the answers back to labels."""
+
+import hashlib
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.comparisons.pairs import side
+from recourse_assets.datasets.config.labellers import AnthropicLabeller
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.labelling.answers import Answer
+from recourse_assets.labelling.prompts import comparison_case, recourses_as_json
+from recourse_assets.labelling.questions import Questions
+
+_OTHER = {"a": "b", "b": "a"}
+
+
+def ballots_for(
+    labeller: AnthropicLabeller, data: Dataset, pairs: pd.DataFrame
+) -> tuple[Questions, pd.DataFrame]:
+    """One ballot a question: its `pair` (a position), `vote`, the side shown `first`, and `key`.
+
+    The side shown first comes from the seed and the pair's content, so a pair is the same
+    question wherever it stands and whichever recourse is called A.
+    """
+    questions = Questions("compare", labeller, data)
+    a, b = (recourses_as_json(side(pairs, f"{s}_from"), side(pairs, f"{s}_to"), data) for s in "ab")
+    shown = []
+    for text_a, text_b in zip(a, b, strict=True):
+        low, high = sorted((text_a, text_b))
+        heads = hashlib.sha256(f"{data.config.seed}{low}{high}".encode()).digest()[0] % 2 == 1
+        shown.append("a" if (text_a == low) == heads else "b")
+    orders = [shown, [_OTHER[first] for first in shown]] if labeller.both_orders else [shown]
+    rows = []
+    for order in orders:
+        cases = [
+            comparison_case(x, y) if first == "a" else comparison_case(y, x)
+            for first, x, y in zip(order, a, b, strict=True)
+        ]
+        rows += [
+            (pair, vote, first, questions.add(case, vote))
+            for vote in range(labeller.votes)
+            for pair, (first, case) in enumerate(zip(order, cases, strict=True))
+        ]
+    return questions, pd.DataFrame(rows, columns=["pair", "vote", "first", "key"])
+
+
+def cast_votes(ballots: pd.DataFrame, answers: Mapping[str, Answer], attempts: int) -> pd.DataFrame:
+    """The ballots with `harder`, `reason`, the `failure` of an empty one, and if it is `due`."""
+    rows = []
+    for first, key in zip(ballots["first"].tolist(), ballots["key"].tolist(), strict=True):
+        answer = answers[key]
+        if answer.value is None:
+            failure = answer.failures[-1] if answer.failures else None
+            rejected = failure == "rejected"  # asking again is free, but unlikely to help
+            rows.append((None, None, failure, answer.is_due(attempts) and not rejected))
+        else:
+            harder = ("tie", first, _OTHER[first])[int(answer.value)]
+            reason = f"(1 is {first.upper()}) {answer.reason}" if answer.reason else None
+            rows.append((harder, reason, None, False))
+    types = {"harder": "str", "reason": "str", "failure": "str", "due": bool}
+    return ballots.drop(columns="key").join(pd.DataFrame(rows, columns=[*types]).astype(types))
+
+
+def majorities(votes: pd.DataFrame, pairs: int) -> pd.DataFrame:
+    """`harder` and `reason` for each pair. A pair has no label while one of its votes is due.
+
+    The label with the most votes wins, and a dead heat is a tie. A failed vote doesn't count.
+    """
+    labels, pair = np.array(["a", "b", "tie"]), votes["pair"].to_numpy(dtype=int)
+    counts = np.column_stack(
+        [np.bincount(pair[votes["harder"] == label], minlength=pairs) for label in labels]
+    )
+    most = counts.max(axis=1)
+    dead_heat = (counts == most[:, None]).sum(axis=1) > 1
+    decided = (most > 0) & (np.bincount(pair[votes["due"]], minlength=pairs) == 0)
+    harder = pd.Series(np.where(dead_heat, "tie", labels[counts.argmax(axis=1)]), dtype="str")
+    harder = harder.where(decided)
+    winning = votes[votes["harder"].to_numpy() == harder.to_numpy()[pair]]
+    reason = winning.drop_duplicates("pair").set_index("pair")["reason"]
+    return pd.DataFrame({"harder": harder, "reason": reason.reindex(harder.index)})
