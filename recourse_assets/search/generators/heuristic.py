@@ -20,7 +20,7 @@ from recourse_assets.search.rules import changed, remove_links
 
 PASSES = 4
 _STRIDES = np.array([1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1])
-_KEPT_SHARES = np.array([0, 1 / 4, 1 / 2, 3 / 4, 7 / 8, 15 / 16, 63 / 64])
+_KEPT_SHARES = np.r_[0, 1 / 4, 1 - 0.5 ** np.arange(1, 15)]
 _LEAPS = 48
 _CELLS_AT_ONCE = 60_000  # people times features squared, which memory grows with
 

@@ -101,18 +101,22 @@ def unseen_as_blank(encoded: Floats, has_levels: Mask) -> Floats:
     return np.where(has_levels & (encoded < 0), np.nan, encoded) if has_levels.any() else encoded
 
 
+def goes_left(trees: Trees, splits: Ints, values: Floats) -> Mask:
+    """Where each of the nodes `splits` sends its own entry of `values`."""
+    blank = np.isnan(values)
+    left = np.where(blank, trees.blank_goes_left[splits], values <= trees.threshold[splits])
+    named = trees.has_levels[trees.feature[splits]] & ~blank
+    left[named] = trees.left_levels[splits[named], values[named].astype(np.int64)]
+    return left
+
+
 def _leaves(trees: Trees, encoded: Floats) -> Ints:
     """The leaf that each row reaches in each tree."""
     nodes = np.tile(trees.roots, len(encoded))
     moving = np.flatnonzero(trees.feature[nodes] != LEAF)
     while len(moving):
         at = nodes[moving]
-        feature = trees.feature[at]
-        values = encoded[moving // len(trees.roots), feature]
-        blank = np.isnan(values)
-        left = np.where(blank, trees.blank_goes_left[at], values <= trees.threshold[at])
-        named = trees.has_levels[feature] & ~blank
-        left[named] = trees.left_levels[at[named], values[named].astype(np.int64)]
+        left = goes_left(trees, at, encoded[moving // len(trees.roots), trees.feature[at]])
         nodes[moving] = at = np.where(left, trees.left[at], trees.right[at])
         moving = moving[trees.feature[at] != LEAF]
     return nodes.reshape(len(encoded), len(trees.roots))

@@ -1,0 +1,129 @@
+from dataclasses import replace
+from itertools import product
+from math import factorial
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+from sklearn.preprocessing import OneHotEncoder
+
+from recourse_assets.datasets.encoding import decode, encode
+from recourse_assets.search.attribution import trees
+from recourse_assets.search.attribution.shapley import approved_background, explainer
+from recourse_assets.search.models.reading import read_model
+from recourse_assets.search.reasons import blanks_warning, decisive_blanks, principal_reasons
+from recourse_assets_tests.builders import make_dataset
+from recourse_assets_tests.search.models import zoo
+
+
+def shapley_by_definition(worth_of_rows, people, background):
+    width = people.shape[1]
+    coalitions = np.array(list(product([False, True], repeat=width)))
+    mixed = np.where(coalitions[:, None, None], people[:, None], background)
+    worth = worth_of_rows(mixed.reshape(-1, width)).reshape(mixed.shape[:3]).mean(axis=2)
+    values = np.zeros(people.shape)
+    for members, worths in zip(coalitions, worth, strict=True):
+        for feature in range(width):
+            others = members.sum() - members[feature]
+            weight = factorial(others) * factorial(width - others - 1) / factorial(width)
+            values[:, feature] += weight * worths * (1 if members[feature] else -1)
+    return values
+
+
+@pytest.mark.parametrize("table_slots", [8, 0])
+@pytest.mark.parametrize("name", ["logistic", "xgboost", "lightgbm", "forest", "xgboost, sparse"])
+def test_attribution_equals_the_definition(name, table_slots, monkeypatch):
+    monkeypatch.setattr(trees, "MOST_TABLE_SLOTS", table_slots)
+    data, model = zoo.loans(), zoo.fitted(name)
+    scorer = read_model(model, data, 1)
+    people, background = encode(data.X[:20], data.features), approved_background(scorer, data, 0.5)
+
+    def margin(rows):
+        chance = model.predict_proba(decode(rows, data.features))[:, 1].astype(float)
+        return logit(chance) if scorer.link == "logit" else chance
+
+    truth = shapley_by_definition(margin, people, background)
+    np.testing.assert_allclose(explainer(scorer, background)(people), truth, atol=1e-5)
+
+
+def test_sampled_attribution_is_close_and_adds_up():
+    data = zoo.loans()
+    scorer = replace(read_model(zoo.fitted("xgboost"), data, 1), form=None)
+    people, background = encode(data.X[:20], data.features), approved_background(scorer, data, 0.5)
+    truth = shapley_by_definition(scorer.score_encoded, people, background)
+    sampled = explainer(scorer, background)(people)
+    np.testing.assert_allclose(sampled, truth, atol=0.04)
+    np.testing.assert_allclose(sampled.sum(axis=1), truth.sum(axis=1), atol=1e-9)
+
+
+class Scorecard:
+    """A blank income counts as -3, and a blank number of debts as 4."""
+
+    def predict_proba(self, X):
+        merit = X["net income"].fillna(-3) - X["debts"].fillna(4) + 2 * X["owner"].fillna(1)
+        return np.column_stack([expit(-merit), expit(merit)])
+
+
+def applicants(*rows):
+    frame = pd.DataFrame(rows, columns=zoo.NUMBERS, index=[f"p{n}" for n in range(len(rows))])
+    return frame.assign(job="office", grade="fair")
+
+
+def test_reasons_are_ranked_and_worded():
+    features = zoo.FEATURES | {"owner": {"kind": "binary", "protected": True}}
+    data = make_dataset(zoo.loan_table(), features)
+    people = applicants((3, 30, 1), (np.nan, -2, 0), (-20, 6, 1))
+    reasons = principal_reasons(read_model(Scorecard(), data, 1), people, data)
+    assert {person: row.dropna().tolist() for person, row in reasons.iterrows()} == {
+        "p0": ["Too many debts"],
+        "p1": ["Net income: no value was given", "owner: no (a protected feature)"],
+        "p2": ["Net income", "Too many debts"],
+    }
+
+
+@pytest.mark.parametrize("cutoff", [0.2, 0.8])
+def test_every_rejected_person_has_a_reason_whoever_else_is_there(cutoff):
+    data = zoo.loans()
+    scorer = read_model(zoo.fitted("xgboost"), data, 1)
+    rejected = data.X[scorer.score(data.X) <= cutoff]
+    reasons = principal_reasons(scorer, rejected, data, cutoff=cutoff)
+    assert reasons["reason_1"].notna().all()
+    assert reasons[::-3].equals(principal_reasons(scorer, rejected[::-3], data, cutoff=cutoff))
+    assert principal_reasons(scorer, rejected[:0], data).shape == (0, 4)
+
+
+def test_a_row_that_cannot_be_scored_says_why_and_the_rest_go_on():
+    data = zoo.loans(blanks=False)
+    model = zoo.encoded_only(zoo.logistic(), OneHotEncoder()).fit(data.X, data.y)
+    people = applicants((np.nan, 1, 1), (1, 1, 1), (-9, 1, 1)).assign(job=["none", "poet", "trade"])
+    assert principal_reasons(read_model(model, data, 1), people, data)["reason_1"].tolist() == [
+        "Net income: no value was given, which the classifier can't score",
+        "job: a value that the table never had, which the classifier can't score",
+        "Net income",
+    ]
+
+
+def test_decisive_blanks_are_those_that_an_ordinary_value_would_turn():
+    data, blank = zoo.loans(), np.nan
+    cases = {
+        (blank, 1, 1): "Net income",
+        (blank, 30, 1): "",  # no ordinary income is enough
+        (blank, -2, 1): "",  # approved as it is
+        (-5, 3, 1): "",
+        (blank, 1, blank): "Net income",  # owning is assumed already
+        (blank, blank, 0): "Net income",
+    }
+    found = decisive_blanks(read_model(Scorecard(), data, 1), applicants(*cases), data, 0.5)
+    assert found.fillna("").tolist() == list(cases.values())
+    both = applicants((blank, blank, 0))
+    found = decisive_blanks(read_model(Scorecard(), data, 1), both, data, 0.8)
+    assert found.tolist() == ["Net income; debts"]
+
+
+def test_warning_comes_when_a_tenth_of_the_rejected_hang_on_a_blank():
+    blanks = pd.Series(["Income", "Income", "Age"] + [None] * 27, dtype="str")
+    assert "3 of 30" in blanks_warning(blanks)
+    assert '"Income"' in blanks_warning(blanks)
+    assert blanks_warning(blanks[1:]) is None
+    assert blanks_warning(blanks[:0]) is None
