@@ -46,10 +46,9 @@ def best_found(
     """
     before = encode(people, data.features)
     limits = limits or limits_of(data, len(before), max_changes)
-    plans, done = np.empty(before.shape), 0
+    plans = np.empty(before.shape)
     everyone = Space(scorer, data, cost, target, before, limits)
-    for space in everyone.parts(max(16, _CELLS_AT_ONCE // before.shape[1] ** 2)):
-        rows = slice(done, done := done + len(space.before))
+    for rows, space in everyone.parts(max(16, _CELLS_AT_ONCE // before.shape[1] ** 2)):
         if starts is not None:
             who = np.flatnonzero(~np.isnan(starts[rows]).all(axis=1))
             space.attempt(who, remove_links(data, space.before[who], starts[rows][who]))
@@ -58,7 +57,7 @@ def best_found(
     return plans
 
 
-def pare(space: Space, who: Ints) -> None:
+def _pare(space: Space, who: Ints) -> None:
     """Shortens or drops the changes of these people's best plans while they stay approved."""
     who = who[np.isfinite(space.best_cost[who])]
     while len(who):
@@ -78,7 +77,7 @@ def _search(space: Space) -> None:
     menu = _menu(space, ends)
     _climb(space, menu, origin, who, space.before[who])
     _climb(space, menu, origin, *_leap(space, who))
-    pare(space, who)
+    _pare(space, who)
     who = who[np.isfinite(space.best_cost[who])]
     for done in range(1, PASSES):
         if not len(who):
@@ -90,7 +89,7 @@ def _search(space: Space) -> None:
             parent, undone = np.r_[parent, : len(who)], np.vstack([undone, space.before[who]])
         _climb(space, _menu(space, ends), origin, who[parent], undone)
         who = who[space.best_cost[who] < cost]
-        pare(space, who)
+        _pare(space, who)
 
 
 def _climb(space: Space, menu: Menu, origin: Floats, who: Ints, chosen: Floats) -> None:

@@ -1,7 +1,7 @@
 """Some people's possible plans, and the cheapest approved one that each has been shown so far."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -64,12 +64,10 @@ class Space:
         """Shape (people, features): whether the feature can move at all."""
         return changed(self.before, self.ends[0]) | changed(self.before, self.ends[1])
 
-    def parts(self, size: int) -> Iterator["Space"]:
+    def parts(self, size: int) -> Iterator[tuple[slice, "Space"]]:
         for start in range(0, len(self.before), size):
             rows = slice(start, start + size)
-            yield Space(
-                self.scorer, self.data, self.cost, self.target, self.before[rows], self.limits[rows]
-            )
+            yield rows, replace(self, before=self.before[rows], limits=self.limits[rows])
 
     def snap_feature(self, who: Ints, feature: int, values: Floats) -> Floats:
         """The allowed values nearest to the (len(who), k) `values`; staying put if none is."""
@@ -137,6 +135,12 @@ def with_each(chosen: Floats, features: Ints, values: Floats) -> tuple[Ints, Flo
     plans = chosen[parent]
     plans[np.arange(len(plans)), features[option]] = values[parent, option]
     return parent, plans
+
+
+def spans(data: Dataset) -> Floats:
+    """Each feature's range in the table, or 1 if it is constant."""
+    columns = data.reference.columns
+    return np.array([columns[name].high - columns[name].low or 1.0 for name in data.features])
 
 
 def log_odds(score: Floats) -> Floats:
