@@ -58,14 +58,14 @@ def advise(
         plans.insert(plans.columns.get_loc(f"{prefix}status") + 1, f"{prefix}plan", words)
 
     scorer = read_model(classifier, data, favourable)
-    rows = np.flatnonzero(plans["score_before"] <= config.cutoff)
+    rows = np.flatnonzero(plans["status"] != "approved")
     rejected = people.X.iloc[rows].set_axis(rows)
     why = principal_reasons(scorer, rejected, data)
-    why["blanks"] = decisive_blanks(scorer, rejected, data, config.cutoff)
+    why["decisive_blanks"] = decisive_blanks(scorer, rejected, data, config.cutoff)
     parts = [
         pd.DataFrame({"id": _text(people.ids, plans), "group": _text(people.group, plans)}),
         plans.loc[:, :"score_after"],
-        why.astype("str").reindex(plans.index).fillna(""),
+        why.reindex(plans.index),
         pd.DataFrame(value_columns("from.", before, data)),
         plans.loc[:, "score_after":].iloc[:, 1:],
     ]
@@ -115,7 +115,7 @@ def _plans_in_words(plans: pd.DataFrame, prefix: str, before: Floats, data: Data
     chosen = remove_links(data, before, after)
     own, induced = _changes_in_words(before, chosen, data), _changes_in_words(chosen, after, data)
     own[induced != ""] += ". As a result: " + induced[induced != ""]
-    words = np.full(len(plans), "", dtype=object)
+    words = np.full(len(plans), None)
     words[rows] = own
     return pd.array(words, dtype="str")
 

@@ -68,7 +68,7 @@ def plan_table(
     for number, (plan, prices) in enumerate(zip(plans[1:], costs[1:], strict=True), start=2):
         prefix = alternative_prefix(number)
         status = np.where(plan.has_plan, ~plan.proven, 2)
-        columns[f"{prefix}status"] = _texts([*WITH_PLAN, ""], status)
+        columns[f"{prefix}status"] = _texts([*WITH_PLAN, None], status)
         columns[f"{prefix}cost"], columns[f"{prefix}score_after"] = prices, plan.score
         after = apply_links(data, outcome.start, plan.chosen)
         columns |= value_columns(f"{prefix}to.", after, data)
@@ -117,6 +117,7 @@ def _notes(
     add(outcome.aim < outcome.full_aim, "This plan passes the cutoff, but not the whole margin.")
     add(outcome.rejected & ~first.proven, _why_unproven(scorer, cost))
     add(highest.has_plan & ~highest.proven, "A limit was reached, so best_score may be too low.")
+    notes[notes == ""] = None
     return notes
 
 
@@ -128,5 +129,5 @@ def _why_unproven(scorer: Scorer, cost: Cost) -> str:
     return "Not proven, as a limit was reached."
 
 
-def _texts(words: list[str], positions: np.ndarray) -> Any:
+def _texts(words: list[str | None], positions: np.ndarray) -> Any:
     return pd.array(words, dtype="str").take(positions)

@@ -94,7 +94,7 @@ def broken_tie(notes: Records, places: Records, links: Records, rules: Records) 
 @kernel
 def blame_only(notes: Records, one: int, other: int) -> None:
     for feature in range(len(notes)):
-        notes[feature].blame = 1.0 if feature == one or feature == other else 0.0
+        notes[feature].blame = 1.0 if feature in (one, other) else 0.0
 
 
 @kernel
