@@ -11,7 +11,7 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.saved_models import classifier_from_bytes as classifier_from_bytes
 from recourse_assets.datasets.saved_models import classifier_to_bytes as classifier_to_bytes
 from recourse_assets.datasets.saved_models import load_classifier as load_classifier
-from recourse_assets.datasets.saved_models import model_input
+from recourse_assets.datasets.saved_models import predicted
 from recourse_assets.datasets.spelling import YES_NO, folded, listed, matcher
 from recourse_assets.errors import RecourseError
 
@@ -109,12 +109,12 @@ def _scores(model: Any, data: Dataset, rows: Ints, column: int) -> tuple[Floats,
     """The scores of the favourable rows and of the others, without any that the model refuses."""
     if not len(rows):
         return np.empty(0), np.empty(0)
-    X = model_input(model, data.X.iloc[rows])
+    X = data.X.iloc[rows]
     try:
-        scores = np.asarray(model.predict_proba(X), dtype=float)[:, column]
-    except ValueError:
+        scores = predicted(model, X, data)[:, column]
+    except RecourseError:
         complete = X.notna().all(axis="columns").to_numpy()
-        if complete.all():
+        if complete.all() or not complete.any():
             raise
         return _scores(model, data, rows[complete], column)
     favourable = data.y.to_numpy(dtype=bool)[rows]

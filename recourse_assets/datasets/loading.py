@@ -54,6 +54,10 @@ def read_people(path: str | Path, data: Dataset) -> People:
     for name, rows in unlisted(X, data.features).items():
         levels = listed(X.loc[rows, name].unique())
         table.note_rows(rows, f"{{}} of {name!r} held {levels}, which the table never has.")
+    for name in X:
+        table.tally("kept rows with blanks", name, X[name].isna().to_numpy())
+    if X.empty:
+        table.note("there is nobody below the header.")
     if absent := [column for column in _carried(config) if column not in table.cells]:
         table.note(f"there is no column {listed(absent)}, so plans go without.")
     groups = () if data.group is None else sorted(data.group.dropna().unique())

@@ -17,11 +17,16 @@ FORMAT_VERSION = 1
 # What the supported model families need beyond the types that skops trusts by itself.
 TRUSTED_TYPES = (
     "collections.OrderedDict",
+    "functools.partial",
     "lightgbm.basic.Booster",
     "lightgbm.sklearn.LGBMClassifier",
     "numpy.dtype",
+    "sklearn.calibration._CalibratedClassifier",
+    "sklearn.calibration._SigmoidCalibration",
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.tree._tree.Tree",
+    "sklearn.utils.validation.check_array",
     "xgboost.core.Booster",
     "xgboost.sklearn.XGBClassifier",
 )
@@ -40,10 +45,19 @@ class BoosterClassifier:
         return np.column_stack([1 - chance, chance])
 
 
-def model_input(model: Any, X: pd.DataFrame) -> pd.DataFrame:
-    """The columns that the model was fitted on, in its order; all of them if it names none."""
+def predicted(model: Any, X: pd.DataFrame, data: Dataset) -> Floats:
+    """`predict_proba`, with the columns in the model's order and a failure explained."""
     names = list(getattr(model, "feature_names_in_", ()))
-    return X[names] if names and set(names) <= set(X.columns) else X
+    absent = [name for name in names if name not in X.columns]
+    try:
+        return np.asarray(model.predict_proba(X[names] if names and not absent else X), dtype=float)
+    except Exception as error:  # A user's model can fail in any way.
+        lacking = f" It was fitted with {listed(absent)}, not declared as features." * bool(absent)
+        raise RecourseError(
+            f"{data.config.classifier}: the classifier can't score the table "
+            f"({_first_line(error)}).{lacking} Fit it on load_dataset({data.name!r}).X, with any "
+            "encoding inside a Pipeline."
+        ) from error
 
 
 def classifier_to_bytes(model: Any) -> bytes:
@@ -66,7 +80,7 @@ def classifier_from_bytes(blob: bytes) -> Any:
 
 
 def load_classifier(path: str | Path, data: Dataset) -> Any:
-    """The user's saved model, once it has scored some of the table's rows."""
+    """The user's saved model, as an object with `predict_proba`."""
     path = Path(path)
     load = _LOADERS.get(path.suffix.lower())
     if load is None or not path.is_file():
@@ -85,7 +99,11 @@ def load_classifier(path: str | Path, data: Dataset) -> Any:
         raise RecourseError(
             f"{path}: can't be read as a {path.suffix} model ({_first_line(error)}). Save it again."
         ) from error
-    _check(model, path, data)
+    if not hasattr(model, "predict_proba"):
+        raise RecourseError(
+            f"{path}: holds a {type(model).__name__}, which has no predict_proba. "
+            "Save the fitted classifier, or the whole Pipeline."
+        )
     return model
 
 
@@ -144,34 +162,6 @@ def _require_probabilities(objective: str, accepted: tuple[str, ...], path: Path
             f"{path}: the objective {objective!r} gives no probability of approval. "
             f"Train the model with {accepted[0]!r}."
         )
-
-
-def _check(model: Any, path: Path, data: Dataset) -> None:
-    if not hasattr(model, "predict_proba"):
-        raise RecourseError(
-            f"{path}: holds a {type(model).__name__}, which has no predict_proba. "
-            "Save the fitted classifier, or the whole Pipeline."
-        )
-    named = getattr(model, "feature_names_in_", ())
-    absent = [name for name in named if name.replace(" ", "_") not in _underscored(data)]
-    if absent:
-        raise RecourseError(
-            f"{path}: the model reads {listed(absent)}, which [datasets.{data.name}.features] "
-            "lacks. Declare every column that it was fitted on, under the same name."
-        )
-    # A model that refuses blanks is still of use for everyone who has none.
-    complete = data.X.dropna()
-    try:
-        model.predict_proba(model_input(model, (complete if len(complete) else data.X).head(100)))
-    except Exception as error:
-        raise RecourseError(
-            f"{path}: the model can't score the table ({_first_line(error)}). Fit it on "
-            f"load_dataset({data.name!r}).X, with any encoding inside a Pipeline."
-        ) from error
-
-
-def _underscored(data: Dataset) -> set[str]:
-    return {name.replace(" ", "_") for name in data.features}
 
 
 def _first_line(error: Exception) -> str:

@@ -9,7 +9,7 @@ YES_NO = dict.fromkeys(["1", "yes", "y", "true", "t"], 1) | dict.fromkeys(
     ["0", "no", "n", "false", "f"], 0
 )
 _WHOLE_WITH_DECIMALS = re.compile(r"^(-?\d+)[.,]0{1,2}$")
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u200e\u200f\ufeff"))
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2212", "''\"\"--")
 
 
@@ -20,7 +20,9 @@ def tidy(value: object) -> str:
 
 
 def folded(value: object) -> str:
-    return tidy(value).translate(_TYPOGRAPHY).casefold()
+    """The same whatever the letter case, the typography and a full stop after the last word."""
+    text = unicodedata.normalize("NFKC", tidy(value)).translate(_TYPOGRAPHY).casefold()
+    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
 
 
 def unspaced(header: object) -> str:

@@ -74,6 +74,11 @@ class DatasetConfig(Section):
         for role, column in (("target", self.target), ("id", self.id)):
             if column in self.features:
                 raise ValueError(f"{column!r} is the {role}, so remove it from the features")
+        if isinstance(self.missing, dict):
+            read = {*self.features, self.target, self.allocation.cost_column}
+            unread = set(self.missing) - read - {self.group and self.group.column}
+            if unread:
+                raise ValueError(f"missing names {min(unread)!r}, which is not a declared column")
         if self.cutoff + self.margin >= 1:
             raise ValueError("cutoff + margin must stay below 1, or no plan could reach it")
         check_rules(self.features, self.plans)

@@ -11,7 +11,9 @@ from pydantic import StringConstraints, ValidationError
 
 from recourse_assets.datasets.config.base import Section
 from recourse_assets.datasets.config.dataset import DatasetConfig
+from recourse_assets.datasets.config.faults import faults_in_words
 from recourse_assets.datasets.config.labellers import Labeller
+from recourse_assets.datasets.config.nightly import NightlySettings
 from recourse_assets.errors import RecourseError
 
 _PACKAGE = Path(__file__).parents[2]
@@ -27,6 +29,7 @@ T = TypeVar("T")
 class _File(Section):
     datasets: dict[Name, DatasetConfig] = {}  # noqa: RUF012
     labellers: dict[Name, Labeller] = {}  # noqa: RUF012
+    nightly: NightlySettings = NightlySettings()
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Config:
     labellers: Mapping[str, Labeller]
     own_datasets: tuple[str, ...]
     own_labellers: tuple[str, ...]
+    nightly: NightlySettings
 
     def dataset(self, name: str) -> DatasetConfig:
         return self._named("dataset", name, self.datasets)
@@ -79,6 +83,7 @@ def load_config(path: str | Path | None = None) -> Config:
         labellers={**built_in.labellers, **own.labellers},
         own_datasets=tuple(own.datasets),
         own_labellers=tuple(own.labellers),
+        nightly=own.nightly,
     )
 
 
@@ -114,14 +119,4 @@ def _validated(document: dict[str, Any], path: Path) -> _File:
     try:
         return _File.model_validate(document, context={"folder": path.parent})
     except ValidationError as error:
-        faults = "\n".join(f"  {_fault_in_words(fault)}" for fault in error.errors())
-        raise RecourseError(f"{path}:\n{faults}") from error
-
-
-def _fault_in_words(fault: Mapping[str, Any]) -> str:
-    place = ".".join(str(part) for part in fault["loc"])
-    advice = {
-        "extra_forbidden": "unknown key; check its spelling or remove it",
-        "missing": "this key is required",
-    }.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-    return f"{place}: {advice}"
+        raise RecourseError(f"{path}:\n{faults_in_words(error, document)}") from error

@@ -49,10 +49,11 @@ def guess_column(table: Table, name: str) -> tuple[Guess, Readings | None]:
         return Guess(left_out="contact details"), None
     if texts.str.fullmatch(_DATE).mean() > 0.8:
         return Guess(left_out="dates; turn them into a number of months to use them"), None
-    # A cell with a digit in it is a number gone wrong, or a band such as "10+"; never a code.
-    banded = odd.str.contains(r"\d").any() and len(texts) <= _MOST_LEVELS
+    # Text with a digit in it is a band such as "10+" if it recurs, else a number gone wrong.
+    digits = odd.str.contains(r"^[^#]*\d").to_numpy()
+    banded = (counts[read.unreadable][digits] > 1).any() and len(texts) <= _MOST_LEVELS
     if numeric and not banded:
-        codes = odd[~odd.str.contains(r"\d")].head(5)
+        codes = odd[~digits].head(5)
         return Guess("real", missing=tuple(codes)), readings(table, name, tuple(codes))
     return _guess_text(table, name, texts, rows), None
 
@@ -95,8 +96,7 @@ def _is_identifier(name: str, texts: pd.Series, read: Readings, repeats: int) ->
     if read.unreadable.all() or texts.str.match(r"0\d").any():
         return True
     counts_up = len(texts) > 10 and (np.diff(read.under["."]) == 1).all()
-    named = bool(parts) and (parts[-1] in known.MAYBE_IDENTIFIER or parts[-1].endswith("id"))
-    return counts_up or named
+    return counts_up or (bool(parts) and parts[-1] in known.MAYBE_IDENTIFIER)
 
 
 def _guess_text(table: Table, name: str, texts: pd.Series, rows: int) -> Guess:

@@ -28,7 +28,7 @@ SCALES = (
     ("very poor", "poor", "fair", "good", "very good", "excellent"),
 )
 
-IDENTIFIER = _set("id uuid guid key ref reference")
+IDENTIFIER = _set("id uid uuid guid userid custid customerid clientid loanid key ref reference")
 MAYBE_IDENTIFIER = _set("no nr number application applicant account customer client case row index")
 PERSONAL_TEXT = _set("name surname firstname lastname email address street comment* note notes")
 PERSONAL_NUMBER = _set("phone telephone mobile ssn iban passport zip zipcode postcode postal")

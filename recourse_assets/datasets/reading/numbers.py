@@ -147,8 +147,11 @@ def _note_retyped(table: Table, column: str, read: Readings, values: Floats, mar
 
 def _undecorated(texts: pd.Series) -> pd.Series:
     """Without units, with one kind of minus, in front, and one kind of gap between thousands."""
+    # Wide digits and narrow spaces become plain ones, but a raised 2 must not become a digit.
+    wide = texts.str.contains("[\uff01-\uff5e\u00a0\u2009\u202f]")
+    texts = texts.mask(wide, texts[wide].str.normalize("NFKC"))
     for pattern, replacement in (
-        ("[\u00a0\u202f\u2009'\u2019]", " "),
+        ("['\u2019]", " "),
         ("[\u2212\u2013]", "-"),
         (rf"^ *([-+(]?) *{_CURRENCY} *", r"\1"),
         (rf" *(?:{_CURRENCY}|%)(\)?)$", r"\1"),

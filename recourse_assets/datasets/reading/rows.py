@@ -1,6 +1,5 @@
 """From the rows below a header to columns, leaving out the rows that hold no data."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -19,7 +18,7 @@ Row = tuple[int, list[str]]
 
 _CELLS_AT_ONCE = 20_000
 _LONGEST_FOOTER = 10
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_TOTALS = {"total", "total:", "totals", "grand total", "sum"}
 
 
 class RowFilter:
@@ -37,40 +36,36 @@ class RowFilter:
 
     def __call__(self, rows: Iterable[Row]) -> Iterator[Row]:
         width = len(self._header)
-        # Only the end of the file shows whether a doubtful row was a footer, so it has to wait.
-        waiting: list[Row] = []
-        for row in rows:
-            cells = row[1]
-            if len(cells) != width or cells == self._header or _is_doubtful(cells):
-                waiting.append(row)
-                continue
-            if waiting:
-                yield from self._mended(waiting)
-                waiting = []
-            yield row
-        yield from self._mended(self._without_footer(waiting))
-
-    def _without_footer(self, last: list[Row]) -> list[Row]:
-        kept: list[Row] = []
+        # Only the end of the file shows whether a row was a footer, so a possible one waits.
+        footer: list[Row] = []
         after_a_gap = False
-        for position, (number, cells) in enumerate(last):
-            filled = [cell.strip() for cell in cells if cell.strip()]
-            after_a_gap |= not filled
-            set_apart = after_a_gap or len(cells) < len(self._header)
-            remark = len(filled) == 1 and len(self._header) > 2 and set_apart
-            total = bool(filled) and _TOTAL.fullmatch(filled[0])
-            if (remark or total) and len(last) - position <= _LONGEST_FOOTER:
-                self._touched["left out {} of totals or remarks below the data."].append(number)
+        for number, cells in rows:
+            first = cells[0].strip() if cells else ""
+            first = first or next((cell.strip() for cell in cells if cell.strip()), "")
+            if not first:
+                self._touched["left out {} with nothing in any cell."].append(number)
+                after_a_gap = True
+            elif first.lower() in _TOTALS or (
+                (after_a_gap or len(cells) < width) and width > 2 and _is_one_remark(cells)
+            ):
+                footer.append((number, cells))
+            elif footer or len(cells) != width or cells == self._header:
+                yield from self._mended([*footer, (number, cells)])
+                footer, after_a_gap = [], False
             else:
-                kept.append((number, cells))
-        return kept
+                after_a_gap = False
+                yield number, cells
+        if len(footer) > _LONGEST_FOOTER:
+            yield from self._mended(footer)
+        elif footer:
+            self._touched["left out {} of totals or remarks below the data."] = [
+                number for number, _ in footer
+            ]
 
     def _mended(self, rows: list[Row]) -> Iterator[Row]:
         width = len(self._header)
         for number, cells in rows:
-            if not "".join(cells).strip():
-                self._touched["left out {} with nothing in any cell."].append(number)
-            elif cells == self._header:
+            if cells == self._header:
                 self._touched["left out {} repeating the header."].append(number)
             elif len(cells) < width and cells[0].startswith("#"):
                 self._touched["left out {} of comment."].append(number)
@@ -86,12 +81,8 @@ class RowFilter:
                 yield number, (cells + [""] * width)[:width]
 
 
-def _is_doubtful(cells: list[str]) -> bool:
-    """A quick test that every empty row, remark and total passes, and few rows of data do."""
-    first = cells[0].strip() or "".join(cells).strip()
-    if not first or (first[0] in "tTgGsS" and _TOTAL.fullmatch(first)):
-        return True
-    return len(cells) > 2 and not cells[1] and cells.count("") == len(cells) - 1
+def _is_one_remark(cells: list[str]) -> bool:
+    return sum(bool(cell.strip()) for cell in cells) == 1
 
 
 def as_columns(rows: Iterator[Row], width: int, positions: Mapping[str, int]) -> pd.DataFrame:

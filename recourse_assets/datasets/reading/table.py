@@ -15,7 +15,7 @@ from recourse_assets.errors import RecourseError
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The index of `cells` is each row's number in the file. Readers add to `notes`."""
+    """The index of `cells` is each row's number in the file. Readers leave notes on it."""
 
     path: Path
     cells: pd.DataFrame
@@ -49,7 +49,7 @@ class Table:
     def quote(self, column: str, rows: Mask) -> str:
         """The first of `rows`: "line 7, column 'age': 'old'"."""
         first = int(np.argmax(rows))
-        value = str(self.cells[column].iloc[first]).strip()[:60]
+        value = self.cells[column].iloc[[first]].astype("str").fillna("").item().strip()[:60]
         return f"{self.unit} {self.cells.index[first]}, column {column!r}: {value!r}"
 
     def refuse(self, column: str, rows: Mask, problem: str) -> None:
