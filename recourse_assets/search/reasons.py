@@ -30,8 +30,8 @@ def principal_reasons(
     encoded = encode(people, data.features)
     ranked = np.full((len(encoded), len(REASONS)), -1)
     refused = _refused(scorer, encoded, data)
-    unscored = refused.any(axis=1)
-    ranked[unscored] = _worst(-1.0 * refused[unscored])
+    unscored = np.any(refused, axis=1)
+    ranked[unscored] = _worst(-refused[unscored].astype(float))
     scored = np.flatnonzero(~unscored)
     if len(scored):
         cutoff = data.config.cutoff if cutoff is None else cutoff
@@ -154,7 +154,7 @@ def _decisive(scorer: Scorer, rows: Floats, data: Dataset, cutoff: float) -> Mas
 def _any_approves(scorer: Scorer, rows: Floats, fillings: Floats, cutoff: float) -> Mask:
     filled = np.where(np.isnan(rows[:, None]), fillings, rows[:, None])
     scores = scorer.score_encoded(filled.reshape(-1, rows.shape[1]))
-    return (scores.reshape(filled.shape[:2]) > cutoff).any(axis=1)
+    return np.any(scores.reshape(filled.shape[:2]) > cutoff, axis=1)
 
 
 def _in_use(scorer: Scorer, width: int) -> Mask:

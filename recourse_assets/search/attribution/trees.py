@@ -29,12 +29,8 @@ def tree_explainer(trees: Trees, background: Floats) -> Callable[[Floats], Float
     slots = on_path.shape[1]
     if max(slots, len(background)) > _MOST_BITS:
         return None
-    paths = Paths(
-        *(np.ascontiguousarray(getattr(trees, name)) for name in Paths._fields[:-3]),
-        slot=slot,
-        on_path=on_path,
-        depth=len(layers),
-    )
+    arrays = {name: np.ascontiguousarray(getattr(trees, name)) for name in Paths._fields[:-3]}
+    paths = Paths(**arrays, slot=slot, on_path=on_path, depth=len(layers))
     sides = _sides(trees, unseen_as_blank(background, trees.has_levels))
     counts = np.arange(slots + 1)
     # share[a, b] = (a-1)! b! / (a+b)!, for one of the background's rows

@@ -19,10 +19,10 @@ from recourse_assets.search.models.forms import Scorer
 from recourse_assets.search.rules import changed, remove_links
 
 PASSES = 4
-_STRIDES = np.array([1 / 16, 1 / 8, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1])
+_STRIDES = np.array([1, 4, 8, 16, 32, 64, 128, 192, 256, 384, 512, 768, 1024]) / 1024
 _KEPT_SHARES = np.r_[0, 1 / 4, 1 - 0.5 ** np.arange(1, 15)]
 _LEAPS = 48
-_CELLS_AT_ONCE = 60_000  # people times features squared, which memory grows with
+_CELLS_AT_ONCE = 1_000_000  # people times options times features, which memory grows with
 
 Menu = tuple[Ints, Floats]
 """The feature of each option, and its value for each person; NaN where a person lacks it."""
@@ -48,7 +48,8 @@ def best_found(
     limits = limits or limits_of(data, len(before), max_changes)
     plans = np.empty(before.shape)
     everyone = Space(scorer, data, cost, target, before, limits)
-    for rows, space in everyone.parts(max(16, _CELLS_AT_ONCE // before.shape[1] ** 2)):
+    options = sum(len(spec.levels) or 2 * len(_STRIDES) for spec in data.features.values())
+    for rows, space in everyone.parts(max(1, _CELLS_AT_ONCE // (options * before.shape[1]))):
         if starts is not None:
             who = np.flatnonzero(~np.isnan(starts[rows]).all(axis=1))
             space.attempt(who, remove_links(data, space.before[who], starts[rows][who]))

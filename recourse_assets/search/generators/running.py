@@ -62,8 +62,10 @@ def run_method(
         who = np.flatnonzero(np.isfinite(space.best_cost))
         found.chosen[rejected[rows][who]] = space.best[who]
         found.score[rejected[rows][who]] = space.score(who, space.best[who])
-        if progress:
-            progress(len(start) - len(rejected[rows.stop :]), len(start))
+        if progress and rows.stop < len(rejected):
+            progress(len(start) - len(rejected) + rows.stop, len(start))
+    if progress:
+        progress(len(start), len(start))
 
     aims, nothing = np.where(found.has_plan, aim, np.nan), Found.nothing(*start.shape)
     outcome = Outcome(start, score, score <= cutoff, aim, aims, [found], nothing)

@@ -85,7 +85,7 @@ class Space:
     def snap(self, who: Ints, wanted: Floats) -> Floats:
         """`snap_feature` for whole rows."""
         chosen = self.before[who]
-        for at in np.flatnonzero(self.free.any(axis=0)):
+        for at in np.flatnonzero(self.free.any(axis=0)).tolist():
             chosen[:, at] = self.snap_feature(who, at, wanted[:, at, None])[:, 0]
         return chosen
 

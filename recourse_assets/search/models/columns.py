@@ -1,6 +1,6 @@
 """The final estimator's input columns, as functions of the features, by the real preprocessing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,8 @@ from recourse_assets.search.models.structure import Unreadable
 from recourse_assets.search.models.wiring import Wiring
 
 _REACH = 1e6  # split points are sought this many ranges either side of a feature's range
-_MAGNITUDE = np.int64(np.iinfo(np.int64).max)
+_FEW_ROWS = 300
+_SIGN = np.uint64(1 << 63)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,26 +103,21 @@ class Columns:
         untouched = all(self.wiring.sources[at].shape == Shape.SAME for at in np.unique(columns))
         # One row carries a trial value for every feature.
         row = pd.Series(features).groupby(features).cumcount().to_numpy()
-        rows = np.tile(self.domain.typical, (row.max() + 1, 1))
+        height = row.max() + 1
 
-        def within(values: Floats) -> Mask:
+        def within(trials: Floats) -> Mask:
             if not untouched:
-                rows[row, features] = values
-                values = self.at(rows)[row, columns]
-            return values.astype(rounds_to).astype(float) <= limits
+                rows = np.tile(self.domain.typical, (len(trials) * height, 1))
+                place = row + height * np.arange(len(trials))[:, None]
+                rows[place, features] = trials
+                trials = self.at(rows)[place, columns]
+            return trials.astype(rounds_to).astype(float) <= limits
 
-        lowest, highest = self.ranges[:, features]
-        lowest, highest = (
-            lowest - _REACH * (highest - lowest),
-            highest + _REACH * (highest - lowest),
-        )
-        low, high = _in_order(lowest.view(np.int64)), _in_order(highest.view(np.int64))
-        for _ in range(64):
-            middle = (low >> 1) + (high >> 1) + (low & high & 1)
-            holds = within(_in_order(middle).view(float))
-            low, high = np.where(holds, middle, low), np.where(holds, high, middle)
-        found = np.where(within(lowest), _in_order(low).view(float), -np.inf)
-        return np.where(within(highest), np.inf, found)[inverse]
+        low, high = self.ranges[:, features]
+        reach = _REACH * (high - low)
+        # A call of the preprocessing costs far more than a row does, so few rows try more at once.
+        bits = 4 if height < _FEW_ROWS and not untouched else 1
+        return _last_float(within, low - reach, high + reach, bits)[inverse]
 
     def _transformed(self, encoded: Floats) -> Any:
         table = self.wiring.feed(encoded)
@@ -139,6 +135,18 @@ class Columns:
         return np.where(codes < 0, np.nan, codes)
 
 
-def _in_order(bits: Ints) -> Ints:
-    """Maps the bits of floats to integers that sort as the floats do, and back again."""
-    return bits ^ ((bits >> 63) & _MAGNITUDE)
+def _last_float(holds: Callable[[Floats], Mask], low: Floats, high: Floats, bits: int) -> Floats:
+    """The largest float that `holds`, found `bits` at a time; infinite if all or none do."""
+
+    def floats(ranks: Any) -> Floats:
+        """The floats with these ranks among all floats, kept within [low, high]."""
+        values = np.where(ranks & _SIGN, ranks ^ _SIGN, ~ranks).view(float)
+        return np.clip(
+            np.where(np.isnan(values), np.where(ranks & _SIGN, high, low), values), low, high
+        )
+
+    rank, digits = np.zeros(len(low), np.uint64), np.arange(1, 2**bits, dtype=np.uint64)[:, None]
+    for shift in range(64 - bits, -1, -bits):
+        rank |= holds(floats(rank | digits << shift)).sum(axis=0, dtype=np.uint64) << shift
+    at_low, at_high = holds(np.array([low, high]))
+    return np.select([at_high, at_low], [np.inf, floats(rank)], -np.inf)

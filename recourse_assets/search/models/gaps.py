@@ -22,7 +22,7 @@ Reach = dict[int, tuple[float, float, bool]]
 
 def add_nodes(trees: Trees, **entries: Any) -> Trees:
     """Appends nodes. The fields that are not given are zero."""
-    grown = {}
+    grown: dict[str, Any] = {}
     for name in _PER_NODE:
         old = getattr(trees, name)
         new = entries.get(name, np.zeros((len(entries["feature"]), *old.shape[1:])))

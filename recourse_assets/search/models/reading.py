@@ -80,7 +80,8 @@ def _remembered(classifier: Any, data: Dataset, favourable: int | None) -> _Read
     with _lock, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         if key is None:
             return _read(classifier, data, favourable)
-        _readings[key] = _readings.pop(key, None) or _read(classifier, data, favourable)
+        known = key in _readings
+        _readings[key] = _readings.pop(key) if known else _read(classifier, data, favourable)
         if len(_readings) > _KEPT_READINGS:
             del _readings[next(iter(_readings))]
         return _readings[key]

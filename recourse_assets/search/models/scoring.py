@@ -25,7 +25,7 @@ class Domain:
 
     def holds(self, encoded: Floats) -> Mask:
         encoded = unseen_as_blank(encoded, self.has_levels)
-        fine = ~np.isnan(encoded[:, ~self.takes_blank]).any(axis=1)
+        fine = np.all(~np.isnan(encoded[:, ~self.takes_blank]), axis=1)
         for feature in np.flatnonzero(~self.takes_level.all(axis=1)):
             fine &= ~np.isin(encoded[:, feature], np.flatnonzero(~self.takes_level[feature]))
         return fine
@@ -71,7 +71,7 @@ def find_domain(predict: Callable[[Floats], Floats], data: Dataset, wiring: Wiri
 
 
 def _typical_row(data: Dataset) -> Floats:
-    row = []
+    row: list[float] = []
     for name, feature in data.features.items():
         if feature.has_levels:
             counts = data.X[name].value_counts(sort=False)

@@ -11,7 +11,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from xgboost import XGBClassifier, XGBRFClassifier
 
@@ -129,6 +129,14 @@ MODELS = {
     ),
     "forest, quantiles": lambda: prepared(
         forest(), preprocessing.QuantileTransformer(n_quantiles=20), preprocessing.TargetEncoder()
+    ),
+    "forest, powers and bins": lambda: prepared(
+        forest(),
+        make_union(
+            preprocessing.PowerTransformer(),
+            preprocessing.Binarizer(),
+            preprocessing.KBinsDiscretizer(3, encode="ordinal", strategy="uniform"),
+        ),
     ),
     "extra trees": lambda: prepared(
         forest(ensemble.ExtraTreesClassifier), preprocessing.MaxAbsScaler()
