@@ -113,3 +113,9 @@ def test_a_config_is_never_overwritten():
 def test_a_bad_option_is_named(option):
     with pytest.raises(RecourseError, match=f"--{option}"):
         draft_config(saved(CLEAN), target="outcome", **{option: "no good"})
+
+
+def test_a_very_wide_table_is_refused_by_its_header():
+    header = ",".join(f"x{number}" for number in range(1000))
+    with pytest.raises(RecourseError, match="1,001 columns are more than the 1,000"):
+        draft_config(saved(f'outcome,{header}\n"never read'), target="outcome")

@@ -78,6 +78,12 @@ def test_long_parquet_identifiers_keep_every_digit():
     assert load(Path("loans.parquet")).ids[0] == str(2**60 + 1)
 
 
+def test_a_parquet_column_of_lists_is_no_feature():
+    pd.read_csv(io.StringIO(CLEAN)).assign(job=[[1], [2], [], [3]]).to_parquet("loans.parquet")
+    with pytest.raises(RecourseError, match="'job' must hold plain numbers or text"):
+        load(Path("loans.parquet"))
+
+
 def test_the_encoding_is_a_setting():
     content = CLEAN.replace("Sales", "Café").encode("cp1252")
     with pytest.raises(RecourseError, match=r"format\.encoding"):
@@ -111,7 +117,8 @@ def test_what_is_dropped_or_retyped_is_noted(variant, note):
         (CLEAN.replace("Sales", '"Sales'), "line 3: a quote is left open"),
         (CLEAN.replace("35000", "lots"), "line 3, column 'income': 'lots' is not a number"),
         (CLEAN.replace("35000", "3.5"), "line 3, column 'income': '3.5' is not a whole number"),
-        (CLEAN.replace("1.5", "1e999"), "line 3, column 'ratio': '1e999' is not finite"),
+        (CLEAN.replace("1.5", "1e999"), "line 3, column 'ratio': '1e999' is beyond the limit"),
+        (CLEAN.replace("35000", "1" + "0" * 20), "line 3, column 'income'.*beyond the limit"),
         (CLEAN.replace("1.5", '"1,5"'), "line 2.*decimal point.*line 3.*decimal comma"),
         (CLEAN.replace("Sales,0", "Sales,2"), "line 3, column 'owner': '2' is not a yes or a no"),
     ],

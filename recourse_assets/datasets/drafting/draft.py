@@ -22,7 +22,7 @@ from recourse_assets.datasets.drafting.rules import (
 )
 from recourse_assets.datasets.drafting.text import draft_text
 from recourse_assets.datasets.drafting.vocabulary import GOOD_OUTCOMES
-from recourse_assets.datasets.limits import MAX_FEATURES
+from recourse_assets.datasets.limits import MAX_COLUMNS_TO_DRAFT, MAX_FEATURES
 from recourse_assets.datasets.loading import dataset_from_cells
 from recourse_assets.datasets.reading.files import read_table
 from recourse_assets.datasets.reading.headers import Wanted
@@ -66,8 +66,7 @@ def draft_config(
     options |= {"percent": percent, "sheet": sheet}
     try:
         settings = FileFormat.model_validate({k: v for k, v in options.items() if v is not None})
-        cells = read_table(table, settings, Wanted([target], others=lambda header: True))
-        return _draft(name, cells, target, favourable, config_path)
+        return _draft(name, _read_all(table, settings, target), target, favourable, config_path)
     except ValidationError as error:
         fault = error.errors()[0]
         raise RecourseError(f"--{fault['loc'][0]}: {fault['msg']}.") from error
@@ -87,6 +86,17 @@ def write_draft(draft: Draft, config_path: Path) -> None:
         ) from error
     except OSError as error:
         raise RecourseError(f"{config_path}: can't be written: {error.strerror}.") from error
+
+
+def _read_all(path: Path, settings: FileFormat, target: str) -> Table:
+    everything = Wanted([target], others=lambda header: True)
+    width = read_table(path, settings, everything, first_rows=0).cells.shape[1]
+    if width > MAX_COLUMNS_TO_DRAFT:
+        raise RecourseError(
+            f"{path}: {width:,} columns are more than the {MAX_COLUMNS_TO_DRAFT:,} that a draft "
+            "can cover. Give a table with the columns that the decision rests on."
+        )
+    return read_table(path, settings, everything)
 
 
 def _draft(name: str, table: Table, target: str, favourable: str | None, place: Path) -> Draft:

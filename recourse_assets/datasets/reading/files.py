@@ -16,7 +16,7 @@ from recourse_assets.datasets.reading.headers import Wanted
 from recourse_assets.datasets.reading.rows import RowFilter, as_columns
 from recourse_assets.datasets.reading.sources import sheet_source, text_source
 from recourse_assets.datasets.reading.table import Table
-from recourse_assets.datasets.spelling import counted
+from recourse_assets.datasets.spelling import counted, listed
 from recourse_assets.errors import RecourseError
 
 WORKBOOKS = (".xlsx", ".xlsm")
@@ -34,9 +34,7 @@ def read_table(
         raise RecourseError(f"{path}: can't read {suffix} files. Save it as CSV, xlsx or Parquet.")
     with _explained(path, settings):
         if suffix in _PARQUET:
-            return table_from_frame(
-                _read_parquet(path, wanted)[:first_rows], path, settings, wanted
-            )
+            return _read_parquet(path, settings, wanted, first_rows)
         open_source = sheet_source if suffix in WORKBOOKS else text_source
         with open_source(path, settings, wanted) as source:
             start, header = source.header
@@ -59,15 +57,30 @@ def table_from_frame(
     return Table(path, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), settings)
 
 
-def _read_parquet(path: Path, wanted: Wanted) -> pd.DataFrame:
+def _read_parquet(
+    path: Path, settings: FormatKeys, wanted: Wanted, first_rows: int | None
+) -> Table:
     from pyarrow.parquet import ParquetFile
 
     with ParquetFile(path) as file:
-        header = file.schema_arrow.names
-        columns = [header[position] for position in wanted.positions(header, path).values()]
-        # As floats, long identifiers in a column with a blank would lose their last digits.
-        exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
-        return file.read(columns).to_pandas(ignore_metadata=True, types_mapper=exact.get)
+        schema = file.schema_arrow
+        fields = {name: schema[at] for name, at in wanted.positions(schema.names, path).items()}
+        opaque = [name for name, field in fields.items() if _is_opaque(field.type)]
+        if needed := [name for name in opaque if name in wanted.required]:
+            raise RecourseError(f"{path}: {listed(needed)} must hold plain numbers or text.")
+        columns = [field.name for name, field in fields.items() if name not in opaque]
+        rows = schema.empty_table().select(columns) if first_rows == 0 else file.read(columns)
+    # As floats, long identifiers in a column with a blank would lose their last digits.
+    exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+    frame = rows[:first_rows].to_pandas(ignore_metadata=True, types_mapper=exact.get)
+    table = table_from_frame(frame, path, settings, wanted)
+    if opaque:
+        table.note(f"left out the columns {listed(opaque)}, which hold lists or bytes.")
+    return table
+
+
+def _is_opaque(kind: pa.DataType) -> bool:
+    return pa.types.is_nested(kind) or kind in (pa.binary(), pa.large_binary())
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.datasets.config.file_format import Mark
+from recourse_assets.datasets.limits import MAX_INTEGER, MAX_REAL
 from recourse_assets.datasets.reading.table import Table
 from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError
@@ -68,10 +69,12 @@ def read_numbers(
             values = _chosen(table, column, texts.pop(column), mark)
         else:
             values = table.cells[column].to_numpy(dtype=float, na_value=np.nan)
-        table.refuse(column, np.isinf(values), "is not finite. Correct it or leave it blank.")
         coded = np.isin(values, pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce"))
         table.tally("read `missing` codes as blank", column, coded)
         numbers[column] = values = np.where(coded, np.nan, values)
+        limit = MAX_INTEGER if column in whole else MAX_REAL
+        advice = f"is beyond the limit of {limit:.0e}. Correct it, or use a larger unit."
+        table.refuse(column, np.abs(values) > limit, advice)
         if column in whole:
             advice = 'is not a whole number. Correct it, or set kind = "real".'
             table.refuse(column, values % 1 > 0, advice)
