@@ -76,7 +76,7 @@ def reasons(data: Dataset) -> None:
         ("logistic", train_classifier(data, kind="logistic"), 1_000_000),
         ("XGBoost, depth 4", shallow.fit(data.X, data.y), 1_000_000),
         ("XGBoost, depth 6", XGBClassifier().fit(data.X, data.y), 100_000),
-        ("forest, full depth", RandomForestClassifier(random_state=0).fit(data.X, data.y), 2000),
+        ("forest, full depth", RandomForestClassifier(random_state=0).fit(data.X, data.y), 300),
         ("opaque", Opaque(shallow), 2000),
     ]:
         scorer, people = read_model(model, data), data.X.sample(count, replace=True, random_state=0)

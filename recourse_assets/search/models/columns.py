@@ -85,7 +85,8 @@ class Columns:
             source = self.wiring.sources[column]
             if source.shape > shape:
                 name = list(self.data.features)[source.feature]
-                raise Unreadable(f"the number {name!r} passes through {source.step}")
+                advice = "; declare it as an ordinal" if source.known else ""
+                raise Unreadable(f"the number {name!r} passes through {source.step}{advice}")
 
     def last_at_most(self, columns: Ints, limits: Floats, rounds_to: type) -> Floats:
         """For each rising column, the largest value of its feature that keeps it <= its limit.

@@ -49,8 +49,14 @@ def score_within(domain: Domain, predict: Callable[[Floats], Floats], encoded: F
     """The scores, with NaN for the rows that the classifier would refuse."""
     fine = domain.holds(encoded)
     scores = np.full(len(encoded), np.nan)
-    if fine.any():
-        scores[fine] = predict(encoded if fine.all() else encoded[fine])
+    try:
+        if fine.any():
+            scores[fine] = predict(encoded if fine.all() else encoded[fine])
+    except ValueError as error:
+        raise RecourseError(
+            f"The classifier refused a value ({error}). It must score all that the rules allow: "
+            "declare a number that it encodes as an ordinal, or narrow the feature's range."
+        ) from error
     return scores
 
 

@@ -213,3 +213,12 @@ def test_columns_that_a_pipeline_drops_need_not_be_features():
     data = zoo.loans(blanks=False)
     model = make_pipeline(make_column_transformer(("passthrough", zoo.NUMBERS)), zoo.logistic())
     assert_read_exactly(model.fit(data.X.assign(case=1), data.y), data)
+
+
+def test_a_number_that_an_encoder_refuses_is_the_users_to_fix():
+    data = zoo.loans(blanks=False)
+    model = zoo.encoded_only(zoo.logistic(), OneHotEncoder(), [*zoo.LEVELS, "debts"])
+    scorer = read_model(model.fit(data.X, data.y), data, 1)
+    assert "declare it as an ordinal" in scorer.why_opaque
+    with pytest.raises(RecourseError, match="unknown categories"):
+        scorer.score(data.X.assign(debts=99))
