@@ -1,7 +1,10 @@
 """The Anthropic client, and what each of its errors means for a purchase."""
 
+import re
+import threading
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import cache
 from json import JSONDecodeError
 from time import time
 from typing import Literal
@@ -13,10 +16,12 @@ from recourse_assets.datasets.config.labellers import AnthropicLabeller
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.replies import error_in
 
-API_ERRORS = (anthropic.AnthropicError, httpx2.HTTPError, JSONDecodeError)
+_BROKEN_REPLY = (httpx2.HTTPError, JSONDecodeError, UnicodeDecodeError)
+API_ERRORS = (anthropic.AnthropicError, *_BROKEN_REPLY)
 CONNECT_SECONDS = 10
 
-_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+_trusted_certificates = cache(httpx2.create_ssl_context)  # slow to load
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _FATAL = {
     401: "The API key was not accepted. Check ANTHROPIC_API_KEY.",
     402: "The account has no credit left. Add some, then run again.",
@@ -46,16 +51,45 @@ def connect(name: str, labeller: AnthropicLabeller) -> anthropic.Anthropic:
     """A client that never retries by itself, because each repeat could be billed."""
     timeout = httpx2.Timeout(labeller.timeout, connect=CONNECT_SECONDS)
     try:
-        client = anthropic.Anthropic(base_url=labeller.base_url, max_retries=0, timeout=timeout)
+        client = anthropic.Anthropic(
+            base_url=labeller.base_url,
+            max_retries=0,
+            timeout=timeout,
+            http_client=_new_connection(),
+        )
     except (anthropic.AnthropicError, httpx2.InvalidURL) as error:
         raise RecourseError(f"Labeller {name!r}: can't set up the API client: {error}") from error
-    if not (client.api_key or client.auth_token or client.credentials):
+    # A key that can't go in a header would otherwise be quoted in the HTTP library's error.
+    if not (
+        client.credentials or re.fullmatch("[!-~]+", client.api_key or client.auth_token or "")
+    ):
         client.close()
         raise RecourseError(
-            f"Labeller {name!r} needs an Anthropic API key. Set ANTHROPIC_API_KEY wherever "
-            "labelling runs. Nothing was sent."
+            f"Labeller {name!r} needs an Anthropic API key. Set ANTHROPIC_API_KEY, with no space "
+            "or line break in it, wherever labelling runs. Nothing was sent."
         )
     return client
+
+
+class ClientPerThread:
+    """Copies of a client, with a connection each.
+
+    A shared pool would poll all of its idle connections, under a lock, twice a request.
+    """
+
+    def __init__(self, client: anthropic.Anthropic) -> None:
+        self._original = client
+        self._copies: dict[int, anthropic.Anthropic] = {}
+
+    def mine(self) -> anthropic.Anthropic:
+        thread = threading.get_ident()
+        if thread not in self._copies:
+            self._copies[thread] = self._original.copy(http_client=_new_connection())
+        return self._copies[thread]
+
+    def close(self) -> None:
+        for copy in self._copies.values():
+            copy.close()
 
 
 def fault_of(error: Exception) -> Fault:
@@ -69,7 +103,7 @@ def fault_of(error: Exception) -> Fault:
         # A gateway that gave up waiting says nothing of whether the model ran.
         passing: Literal["lost", "busy"] = "lost" if status in (502, 504) else "busy"
         return Fault(passing, explanation, status, _retry_after(error.response.headers))
-    if isinstance(error, anthropic.APIConnectionError | httpx2.HTTPError | JSONDecodeError):
+    if isinstance(error, (anthropic.APIConnectionError, *_BROKEN_REPLY)):
         cause = error.__cause__ or error
         explanation = f"{type(cause).__name__}: {cause}"
         return Fault("busy" if isinstance(cause, _NEVER_SENT) else "lost", explanation)
@@ -81,6 +115,10 @@ def fatal_advice(kind: str, said: str) -> str | None:
     if "credit balance" in said.lower():  # an empty balance may come as a plain bad request
         return _FATAL[402]
     return _FATAL.get(_STATUS_OF.get(kind, 0))
+
+
+def _new_connection() -> httpx2.Client:
+    return anthropic.DefaultHttpxClient(verify=_trusted_certificates())
 
 
 def _retry_after(headers: httpx2.Headers) -> float | None:

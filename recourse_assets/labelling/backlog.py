@@ -1,7 +1,7 @@
 """The state of one purchase: which questions are still due, and what has been used so far."""
 
 import time
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.answers import Answer, Usage, stored_answers
@@ -25,7 +25,8 @@ class Backlog:
         self.name, self.questions, self.store = name, questions, store
         self.labeller = questions.labeller
         self.account = Account(name, self.labeller.model, self.labeller.max_usd)
-        self.throttle = Throttle(self.labeller.concurrency, self.labeller.retries)
+        self.sending = Throttle(self.labeller.concurrency, self.labeller.retries)
+        self.collecting = Throttle(1, self.labeller.retries)
         self.usage = Usage()
         self.last_fault = ""
         self._progress = progress
@@ -37,14 +38,16 @@ class Backlog:
         self._rejections: list[str] = []
         self.report()
 
-    def orders(self, without: Container[str] = ()) -> list[Order]:
+    def orders(self) -> list[Order]:
+        """Requests for the due questions that are not waiting in a batch."""
+        waiting = self.store.batches.holding(list(self.due))
         price = price_of(self.name, self.labeller)
         return [
             Order(
                 {key: self._answers[key].replies for key in pack},
                 worst_case(price, self.questions, pack),
             )
-            for pack in self.questions.packs([key for key in self.due if key not in without])
+            for pack in self.questions.packs([key for key in self.due if key not in waiting])
         ]
 
     def refresh(self) -> None:

@@ -6,11 +6,12 @@ can collect it. Each request's `custom_id` is its id in the label store.
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice, takewhile
 from typing import Any
 
+import httpx2
 from anthropic import Anthropic
 
 from recourse_assets.datasets.config.labellers import Price
@@ -18,6 +19,7 @@ from recourse_assets.labelling.api import API_ERRORS, Fault, fatal_advice, fault
 from recourse_assets.labelling.backlog import Backlog
 from recourse_assets.labelling.prices import price_of
 from recourse_assets.labelling.replies import error_in, error_receipt, receipt_for
+from recourse_assets.labelling.throttle import Throttle
 from recourse_assets.storage.label_store.ledger import in_parts
 from recourse_assets.storage.label_store.records import Batch, Grant, Order
 
@@ -29,34 +31,33 @@ CLOCK_SKEW_SECONDS = 3600
 RESULTS_KEPT_SECONDS = 29 * 86400
 
 
-def send_batches(client: Anthropic, backlog: Backlog) -> Grant:
-    """Submit the due questions that are not in flight. Returns the last word on the cap."""
-    ledger, grant = backlog.store.ledger, Grant([], [], at_cap=False)
+def send_batches(client: Anthropic, backlog: Backlog, orders: list[Order]) -> Grant:
+    """Submit the orders. Returns the store's last word on the cap."""
+    ledger, grant = backlog.store.ledger, Grant()
     price = price_of(backlog.name, backlog.labeller)
-    waiting = backlog.store.batches.holding(list(backlog.due))
-    orders = backlog.orders(without=waiting)
-    largest = max((backlog.questions.prompt_bytes([*o.questions]) for o in orders), default=1)
+    largest = max(backlog.questions.prompt_bytes(list(order.questions)) for order in orders)
     for part in in_parts(orders, min(MAX_REQUESTS, MAX_BYTES // largest)):
         with ledger.lease() as holder:
             grant = ledger.claim(backlog.account, holder, part, (price.input, price.output))
             if grant.orders:
                 _submit(client, backlog, holder, grant.orders)
-        if grant.deferred or backlog.throttle.pause:
+        if grant.deferred or backlog.sending.pause:
             break
     return grant
 
 
 def collect_batch(client: Anthropic, backlog: Backlog, batch: Batch) -> None:
     """Store the batch's results if it has ended."""
-    with _bearing_faults(backlog) as faults:
+    time.sleep(backlog.collecting.pause)
+    with _bearing_faults(backlog, backlog.collecting) as faults:
         if batch.provider_id is None:
             if batch.abandoned:
                 _trace(client, backlog, batch)
-        elif client.messages.batches.retrieve(batch.provider_id).processing_status == "ended":
+        elif _has_ended(client.messages.batches.retrieve(batch.provider_id)):
             _download(client, backlog, batch, batch.provider_id)
     for fault in faults:
         if time.time() - batch.created_at > RESULTS_KEPT_SECONDS and fault.status in (None, 404):
-            backlog.store.batches.close(batch.holder)
+            backlog.store.batches.write_off(batch.holder)
         elif fault.status == 404:
             raise backlog.error(
                 f"The API doesn't know the unfinished batch {batch.provider_id}. Run with the "
@@ -66,12 +67,12 @@ def collect_batch(client: Anthropic, backlog: Backlog, batch: Batch) -> None:
             raise backlog.error(fault.explanation)
 
 
-def _submit(client: Anthropic, backlog: Backlog, holder: str, orders: list[Order]) -> None:
+def _submit(client: Anthropic, backlog: Backlog, holder: str, orders: Sequence[Order]) -> None:
     requests: Any = [
         {"custom_id": order.id, "params": backlog.questions.request(list(order.questions))}
         for order in orders
     ]
-    with _bearing_faults(backlog) as faults:
+    with _bearing_faults(backlog, backlog.sending) as faults:
         try:
             batch = client.messages.batches.create(requests=requests)
         except API_ERRORS as error:
@@ -100,7 +101,7 @@ def _trace(client: Anthropic, backlog: Backlog, batch: Batch) -> None:
         size = counts.processing + counts.succeeded + counts.errored
         if other.id in known or size + counts.canceled + counts.expired != batch.size:
             continue
-        if other.processing_status != "ended":
+        if not _has_ended(other):
             undecided = True
             continue
         results = client.messages.batches.results(other.id)
@@ -115,28 +116,34 @@ def _trace(client: Anthropic, backlog: Backlog, batch: Batch) -> None:
 
 def _download(client: Anthropic, backlog: Backlog, batch: Batch, provider_id: str) -> None:
     price = Price(input=batch.input_price, output=batch.output_price)
-    results, fatal = iter(client.messages.batches.results(provider_id)), None
+    results, received, fatal = iter(client.messages.batches.results(provider_id)), 0, None
     while part := list(islice(results, RESULTS_A_TRANSACTION)):
         receipts = []
         for line in part:
-            result: dict[str, Any] = line.result.to_dict(warnings=False)
-            if result["type"] == "succeeded":
-                body = json.dumps(result.get("message"), default=str).encode()
-                receipts.append(receipt_for(line.custom_id, body, price, provider_id))
-                continue
-            errored = result["type"] == "errored"
-            kind, said = error_in(result.get("error")) if errored else (result["type"],) * 2
-            receipts.append(error_receipt(line.custom_id, kind, said))
-            if advice := fatal_advice(kind, said):
-                fatal = f"{advice} ({said})"
+            match line.to_dict(warnings=False):
+                case {"custom_id": str(order), "result": {"type": "succeeded", "message": message}}:
+                    body = json.dumps(message, default=str).encode()
+                    receipts.append(receipt_for(order, body, price, provider_id))
+                case {"custom_id": str(order), "result": {"type": str(end), **rest}}:
+                    kind, said = error_in(rest.get("error")) if end == "errored" else (end, end)
+                    receipts.append(error_receipt(order, kind, said))
+                    if advice := fatal_advice(kind, said):
+                        fatal = f"{advice} ({said})"
         backlog.settle(receipts)
-    backlog.store.batches.close(batch.holder)
+        received += len(receipts)
     if fatal:
         raise backlog.error(fatal)
+    if received < batch.size:
+        raise httpx2.ReadError(f"{provider_id} gave {received} of its {batch.size} results")
+
+
+def _has_ended(reply: object) -> bool:
+    """The SDK passes on whatever came with a 200, a proxy's page included."""
+    return getattr(reply, "processing_status", None) == "ended"
 
 
 @contextmanager
-def _bearing_faults(backlog: Backlog) -> Iterator[list[Fault]]:
+def _bearing_faults(backlog: Backlog, throttle: Throttle) -> Iterator[list[Fault]]:
     """Back off after a passing fault, and leave any other in the list."""
     lasting: list[Fault] = []
     sent_at = time.monotonic()
@@ -148,6 +155,6 @@ def _bearing_faults(backlog: Backlog) -> Iterator[list[Fault]]:
             lasting.append(fault)
         else:
             backlog.last_fault = fault.explanation
-            backlog.throttle.failed(sent_at, fault.retry_after)
+            throttle.failed(sent_at, fault.retry_after)
     else:
-        backlog.throttle.succeeded()
+        throttle.succeeded()

@@ -7,7 +7,7 @@ from recourse_assets.labelling.backlog import Backlog, Progress
 from recourse_assets.labelling.prices import price_of
 from recourse_assets.labelling.questions import Questions
 from recourse_assets.storage.label_store import LabelStore
-from recourse_assets.storage.label_store.records import Order
+from recourse_assets.storage.label_store.records import Grant, Order
 
 FIRST_WAIT = 0.05
 LONGEST_WAIT_FOR_OTHERS = 0.5
@@ -29,7 +29,10 @@ class Purchase:
 def buy(name: str, questions: Questions, store: LabelStore, progress: Progress) -> Purchase:
     """If every answer is stored, this needs no key, no price and no network."""
     backlog = Backlog(name, questions, store, progress)
-    stopped = _work_through(backlog) if backlog.due else None
+    stopped = None
+    if backlog.due:
+        price_of(name, questions.labeller)  # without a price, stop before asking for a key
+        stopped = _work_through(backlog)
     return Purchase(cache_hits=backlog.cache_hits, stopped=stopped, **vars(backlog.usage))
 
 
@@ -39,21 +42,20 @@ def _work_through(backlog: Backlog) -> str | None:
     from recourse_assets.labelling.batch_requests import collect_batch, send_batches
     from recourse_assets.labelling.live_requests import send_live
 
-    price_of(backlog.name, backlog.labeller)
     send = send_batches if backlog.labeller.batch else send_live
-    store, throttle, wait = backlog.store, backlog.throttle, FIRST_WAIT
+    store, wait = backlog.store, FIRST_WAIT
     with connect(backlog.name, backlog.labeller) as client:
-        while backlog.due and not throttle.gave_up:
+        while backlog.due and not (backlog.sending.gave_up or backlog.collecting.gave_up):
             before = backlog.usage.requests, len(backlog.due)
+            time.sleep(backlog.sending.pause)
             store.ledger.recover()
-            time.sleep(throttle.pause)
-            grant = send(client, backlog)
+            orders = backlog.orders()
+            grant = send(client, backlog, orders) if orders else Grant()
             if grant.at_cap:
                 return _how_to_go_on(backlog, grant.deferred[0])
             short_of_money = backlog.name if grant.deferred else None
             batches = store.batches.unfinished(list(backlog.due), short_of_money)
             for batch in batches:
-                time.sleep(throttle.pause)
                 collect_batch(client, backlog, batch)
             backlog.refresh()
             backlog.stop_if_all_rejected()

@@ -69,6 +69,8 @@ def file_labels(name: str, labeller: FileLabeller, data: Dataset) -> Labels:
         return _none(f"{name} has no labels for {data.name}: {path.name} has other features.")
     pairs = read_pairs(path, data)
     stats = _counts(pairs) | {"position_bias": _plain(position_bias(pairs))}
+    if notes := pairs.attrs.get("notes"):
+        stats["notes"] = list(notes)
     if "rater" in pairs.columns and (raters := pairs["rater"].nunique()) > 1:
         stats |= {"raters": int(raters), "fleiss_kappa": _plain(fleiss_kappa(pairs))}
     if not stats["labelled"]:

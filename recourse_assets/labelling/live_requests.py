@@ -7,11 +7,12 @@ together share a transaction, and a request keeps its place until its reply is s
 import time
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import closing
 from dataclasses import dataclass
 
 from anthropic import Anthropic
 
-from recourse_assets.labelling.api import API_ERRORS, Fault, fault_of
+from recourse_assets.labelling.api import API_ERRORS, ClientPerThread, Fault, fault_of
 from recourse_assets.labelling.backlog import Backlog
 from recourse_assets.labelling.prices import price_of
 from recourse_assets.labelling.replies import error_receipt, receipt_for
@@ -28,25 +29,29 @@ class _Outcome:
     fault: Fault | None = None
 
 
-def send_live(client: Anthropic, backlog: Backlog) -> Grant:
-    """Offer each due question once. Returns the store's last word on the cap."""
-    ledger, throttle = backlog.store.ledger, backlog.throttle
-    queue = deque(backlog.orders())
+def send_live(client: Anthropic, backlog: Backlog, orders: list[Order]) -> Grant:
+    """Offer each order once. Returns the store's last word on the cap."""
+    ledger, throttle = backlog.store.ledger, backlog.sending
+    queue = deque(orders)
     flying: set[Future[_Outcome]] = set()
-    grant = Grant([], [], at_cap=False)
-    with ledger.lease() as holder, ThreadPoolExecutor(backlog.labeller.concurrency) as pool:
+    grant = Grant()
+    with (
+        closing(ClientPerThread(client)) as clients,
+        ledger.lease() as holder,
+        ThreadPoolExecutor(backlog.labeller.concurrency) as pool,
+    ):
         try:
             while flying or (queue and not throttle.gave_up):
                 room = 0 if throttle.pause or throttle.gave_up else throttle.limit - len(flying)
                 if queue and room > 0:
-                    orders = [queue.popleft() for _ in range(min(room, len(queue)))]
-                    grant = ledger.claim(backlog.account, holder, orders)
-                    flying.update(pool.submit(_ask, client, backlog, o) for o in grant.orders)
+                    offered = [queue.popleft() for _ in range(min(room, len(queue)))]
+                    grant = ledger.claim(backlog.account, holder, offered)
+                    flying.update(pool.submit(_ask, clients, backlog, o) for o in grant.orders)
                     backlog.usage.requests += len(grant.orders)
                     queue.extendleft(reversed(grant.deferred))
                     if grant.deferred and not flying:
                         break
-                    if not grant.deferred and len(grant.orders) < len(orders):
+                    if not grant.deferred and len(grant.orders) < len(offered):
                         continue  # another process has some of these, so there is room left
                 if not flying:
                     time.sleep(min(throttle.pause, LONGEST_WAIT))
@@ -61,12 +66,12 @@ def send_live(client: Anthropic, backlog: Backlog) -> Grant:
     return grant
 
 
-def _ask(client: Anthropic, backlog: Backlog, order: Order) -> _Outcome:
+def _ask(clients: ClientPerThread, backlog: Backlog, order: Order) -> _Outcome:
     request, sent_at = backlog.questions.request(list(order.questions)), time.monotonic()
     # The SDK no longer has an argument for it, though older models still take one.
     extra = {"temperature": request.pop("temperature")} if "temperature" in request else None
     try:
-        reply = client.messages.with_raw_response.create(**request, extra_body=extra)
+        reply = clients.mine().messages.with_raw_response.create(**request, extra_body=extra)
     except API_ERRORS as error:
         fault = fault_of(error)
         rejection = error_receipt(order.id, "invalid_request_error", fault.explanation)
@@ -91,11 +96,11 @@ def _learn_from(backlog: Backlog, outcomes: list[_Outcome]) -> None:
     for outcome in outcomes:
         if outcome.receipt:
             backlog.note(outcome.order, outcome.receipt)
-            backlog.throttle.succeeded()
+            backlog.sending.succeeded()
         elif outcome.fault and outcome.fault.kind == "fatal":
             raise backlog.error(outcome.fault.explanation)
         elif outcome.fault:
             backlog.last_fault = outcome.fault.explanation
-            backlog.throttle.failed(outcome.sent_at, outcome.fault.retry_after)
+            backlog.sending.failed(outcome.sent_at, outcome.fault.retry_after)
     backlog.stop_if_all_rejected()
     backlog.report()

@@ -48,7 +48,7 @@ def ballots_for(
 
 def cast_votes(ballots: pd.DataFrame, answers: Mapping[str, Answer], attempts: int) -> pd.DataFrame:
     """The ballots with `harder`, `reason`, the `failure` of an empty one, and if it is `due`."""
-    rows = []
+    rows: list[tuple[str | None, str | None, str | None, bool]] = []
     for first, key in zip(ballots["first"].tolist(), ballots["key"].tolist(), strict=True):
         answer = answers[key]
         if answer.value is None:

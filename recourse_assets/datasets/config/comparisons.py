@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, model_validator
 from recourse_assets.datasets.config.base import Section
 
 MAX_RECOURSES = 1_000_000
-MAX_PAIRS = 5_000_000
+MAX_EDGES = 5_000_000
 PAPER_CONNECTIVITY = 0.105
 
 Tree = Literal["kruskal", "prim", "boruvka", "random"]
@@ -37,9 +37,9 @@ class ComparisonSettings(Section):
     def _can_be_built(self) -> Self:
         if self.start_twins + self.context_twins >= 1:
             raise ValueError("start_twins + context_twins must stay below 1")
-        if (pairs := self.pairs_among(self.recourses)) > MAX_PAIRS:
+        if (pairs := self.pairs_among(self.recourses)) > MAX_EDGES:
             raise ValueError(
-                f"this graph would have {pairs:,} pairs, and the limit is {MAX_PAIRS:,}; "
+                f"this graph would have {pairs:,} pairs, and the limit is {MAX_EDGES:,}; "
                 "lower recourses, or set a small min_degree in place of connectivity"
             )
         return self

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from recourse_assets.datasets.config.base import ConfigPath, Section
-from recourse_assets.datasets.config.comparisons import MAX_PAIRS
+from recourse_assets.datasets.limits import MAX_PAIRS
 
 PairCount = Annotated[int, Field(ge=1, le=MAX_PAIRS)]
 

@@ -40,7 +40,7 @@ class Batches:
 
     def unfinished(self, keys: Sequence[str], account: str | None = None) -> list[Batch]:
         """The batches that hold one of these questions, or some of the account's money."""
-        wanted = batches.c.holder.in_(set(self.holding(keys).values()))
+        wanted: sa.ColumnElement[bool] = batches.c.holder.in_(set(self.holding(keys).values()))
         if account is not None:
             reserving = requests.c.state == OPEN, requests.c.account == account
             wanted |= batches.c.holder.in_(sa.select(requests.c.holder).where(*reserving))
@@ -62,8 +62,8 @@ class Batches:
             mine = batches.update().where(batches.c.holder == holder)
             connection.execute(mine.values(provider_id=provider_id))
 
-    def close(self, holder: str) -> None:
-        """End a batch that ran. Any request without a stored result may have been billed."""
+    def write_off(self, holder: str) -> None:
+        """Give up on a batch whose results are gone, and count it at its worst case."""
         with self._database.writing() as connection:
             connection.execute(requests.update().where(_open_under(holder)).values(state=LOST))
 

@@ -47,14 +47,14 @@ _OF_IDS = requests.c.id.in_(sa.bindparam("ids", expanding=True))
 _STATES = sa.select(questions.c.key, requests.c.state).select_from(_ASKED).where(_OF_KEYS)
 _REPLIES = (
     sa.select(
-        questions.c["key", "slot"],
-        requests.c["id", "body", "nanodollars", "input_tokens", "output_tokens"],
+        *questions.c["key", "slot"],
+        *requests.c["id", "body", "nanodollars", "input_tokens", "output_tokens"],
     )
     .select_from(_ASKED)
     .where(_OF_KEYS, requests.c.body.is_not(None))
     .order_by(requests.c.settled_at, requests.c.id)
 )
-_UNSETTLED = sa.select(requests.c["id", "account", "nanodollars"]).where(
+_UNSETTLED = sa.select(*requests.c["id", "account", "nanodollars"]).where(
     _OF_IDS, requests.c.body.is_(None)
 )
 _TOTALS = sa.union_all(

@@ -1,6 +1,6 @@
 """What goes into the label store and comes out of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from uuid import uuid4
@@ -33,11 +33,11 @@ class Order:
 
 @dataclass(frozen=True)
 class Grant:
-    orders: list[Order]
+    orders: Sequence[Order] = ()
     """Those that may be sent."""
-    deferred: list[Order]
+    deferred: Sequence[Order] = ()
     """Those that the cap has no room for at present."""
-    at_cap: bool
+    at_cap: bool = False
     """Waiting won't make room, because nothing is in flight."""
 
 
