@@ -1,0 +1,123 @@
+"""Pricing with the effort model.
+
+    cost(x, x') = sum over changed features of exp(move + slope * log(|step| / sd) + w . z(x))
+
+Every term is positive, and grows with its step since the slope is.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from recourse_assets.arrays import Floats, Ints
+from recourse_assets.costs.base import PriceList
+from recourse_assets.costs.effort.profile import Profile
+from recourse_assets.costs.inputs import encode_change, encode_destinations
+from recourse_assets.costs.learned import LearnedCost, Scale
+from recourse_assets.datasets.encoding import encode
+
+LOG_LIMIT = 30.0  # a term stays within exp(±30), so it is never zero or infinite
+
+
+class Table(NamedTuple):
+    """One feature's weights.
+
+    The ways of a number are down and up, and it has one origin. The origins and ways of a
+    category are its levels, then one more for any unseen level.
+    """
+
+    moves: NDArray[Any]  # (origins, ways)
+    slopes: NDArray[Any]  # (ways,)
+    context: NDArray[Any]  # (ways, entries of the profile)
+
+
+def locate(scale: Scale, starts: Floats, ends: Floats) -> tuple[Ints, Ints, Floats]:
+    """The origin, way and log step of moves that do change the feature."""
+    if scale.kind == "category":
+        unseen = len(scale.levels)
+        origins, ways = (np.where(v >= 0, v, unseen).astype(np.int64) for v in (starts, ends))
+        return origins, ways, np.zeros(len(starts))
+    ways = (ends > starts).astype(np.int64)
+    sizes = np.zeros(len(starts)) if scale.kind == "binary" else _log_step(scale, ends - starts)
+    return np.zeros_like(ways), ways, sizes
+
+
+def _log_step(scale: Scale, steps: Floats) -> Floats:
+    return np.log(np.abs(steps)) - np.log(scale.sd)
+
+
+def moved(starts: Floats, ends: Floats) -> NDArray[np.bool_]:
+    return (ends > starts) | (ends < starts)
+
+
+class Effort(LearnedCost):
+    def explain(self, before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
+        """Each feature's part of the cost, one row a change. A row adds up to the cost."""
+        parts = np.zeros((len(before), len(self.card.features)))
+        for position, rows, terms in self._terms(*encode_change(before, after, self.card.features)):
+            parts[rows, position] = terms
+        return pd.DataFrame(parts, index=before.index, columns=list(self.card.features))
+
+    def price_list(self, people: pd.DataFrame) -> PriceList:
+        encoded = encode(people, self.card.features)
+        profiles = self._profile(encoded)
+        starts = dict(zip(self.card.features, encoded.T, strict=True))
+
+        def prices(name: str, destinations: NDArray[Any]) -> Floats:
+            scale, table, start = self.card.features[name], self._tables[name], starts[name]
+            ends = encode_destinations(destinations, scale)
+            rates = (table.context @ profiles).T
+            if scale.kind == "category":
+                origins, ways, _ = locate(scale, start, ends)
+                logs = table.moves[origins[:, None], ways] + rates[:, ways]
+            else:
+                logs = _log_prices(scale, table, rates + table.moves, ends - start[:, None])
+            return np.where(moved(start[:, None], ends), _bounded_exp(logs), 0.0)
+
+        return prices
+
+    def _price(self, starts: Floats, ends: Floats) -> Floats:
+        costs = np.zeros(len(starts))
+        for _, rows, terms in self._terms(starts, ends):
+            costs[rows] += terms
+        return costs
+
+    def _terms(self, starts: Floats, ends: Floats) -> Iterator[tuple[int, Ints, Floats]]:
+        """For each feature: its position, the rows that change it, and what they pay."""
+        profiles = self._profile(starts)
+        for position, (name, scale) in enumerate(self.card.features.items()):
+            start, end, table = starts[:, position], ends[:, position], self._tables[name]
+            rows = np.flatnonzero(moved(start, end))
+            if len(rows):
+                origins, ways, sizes = locate(scale, start[rows], end[rows])
+                logs = table.moves[origins, ways] + (table.context @ profiles)[ways, rows]
+                yield position, rows, _bounded_exp(logs + table.slopes[ways] * sizes)
+
+    @cached_property
+    def _profile(self) -> Profile:
+        return Profile(self.card.features, self.arrays["limits"], self.arrays["moments"])
+
+    @cached_property
+    def _tables(self) -> dict[str, Table]:
+        return {
+            name: Table(*(self.arrays[f"{position}.{part}"] for part in Table._fields))
+            for position, name in enumerate(self.card.features)
+        }
+
+
+def _log_prices(scale: Scale, table: Table, rates: Floats, steps: Floats) -> Floats:
+    """For a grid of steps, one row a person; `rates` has each person's two ways."""
+    up = steps > 0
+    logs = np.where(up, rates[:, 1:], rates[:, :1])
+    if scale.kind != "binary":
+        with np.errstate(divide="ignore"):
+            logs += np.where(up, table.slopes[1], table.slopes[0]) * _log_step(scale, steps)
+    return logs
+
+
+def _bounded_exp(logs: Floats) -> Floats:
+    return np.exp(logs.clip(-LOG_LIMIT, LOG_LIMIT))

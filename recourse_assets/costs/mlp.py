@@ -1,0 +1,109 @@
+"""The cost paper's network: LayerNorm, then three LeakyReLU layers of 256.
+
+torch trains it. Pricing repeats the forward pass in numpy, so that it needs no torch.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from recourse_assets.arrays import Floats
+from recourse_assets.costs.labels import Labels
+from recourse_assets.costs.learned import Arrays, Card, LearnedCost
+from recourse_assets.costs.unstructured import calibrated, calibration, stacked_inputs
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+WIDTH = 256
+LEAK = 0.01
+NORM_EPSILON = 1e-5
+LEARNING_RATE = 3e-4
+BATCH_PAIRS = 64
+STEPS_A_CHECK = 25
+PATIENCE = 6  # checks without a better validation loss
+MAX_CHECKS = 400
+MAX_VALIDATION_PAIRS = 1000
+LINEAR_LAYERS = (1, 3, 5, 7)  # positions in the torch module
+
+
+class Mlp(LearnedCost):
+    def _price(self, starts: Floats, ends: Floats) -> Floats:
+        scores = _scores(self.arrays, stacked_inputs(starts, ends, self.card.features))
+        return calibrated(scores, self.arrays["calibration"])
+
+
+def _scores(weights: Arrays, inputs: np.ndarray) -> Floats:
+    x = inputs - inputs.mean(axis=1, keepdims=True)
+    x /= np.sqrt(x.var(axis=1, keepdims=True) + NORM_EPSILON)
+    x = x * weights["0.weight"] + weights["0.bias"]
+    for layer in LINEAR_LAYERS:
+        x = x @ weights[f"{layer}.weight"].T
+        x += weights[f"{layer}.bias"]
+        if layer != LINEAR_LAYERS[-1]:
+            np.maximum(x, LEAK * x, out=x)
+    return x[:, 0].astype(float)
+
+
+def fit_mlp(card: Card, labels: Labels) -> Mlp:
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # sums then have one order, so a seed gives one model
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(card.seed)
+            weights = _train(card, labels)
+    finally:
+        torch.set_num_threads(threads)
+    scores = _scores(weights, stacked_inputs(labels.starts, labels.ends, card.features))
+    return Mlp(card, {**weights, "calibration": calibration(scores, labels)})
+
+
+def network(inputs: int) -> "nn.Module":
+    from torch import nn
+
+    layers: list[nn.Module] = [nn.LayerNorm(inputs, eps=NORM_EPSILON)]
+    for width in (inputs, WIDTH, WIDTH):
+        layers += [nn.Linear(width, WIDTH), nn.LeakyReLU(LEAK)]
+    return nn.Sequential(*layers, nn.Linear(WIDTH, 1))
+
+
+def _train(card: Card, labels: Labels) -> Arrays:
+    """Adam with early stopping; returns the weights with the least validation loss."""
+    import torch
+
+    training, validation = labels.validation_split(np.random.default_rng(card.seed))
+    inputs, chances = _tensors(card, training)
+    check_inputs, check_chances = _tensors(card, validation)
+    net = network(inputs.shape[-1])
+    optimiser = torch.optim.Adam(net.parameters(), lr=LEARNING_RATE, fused=True)
+    best, losses = {}, []
+    for check in range(MAX_CHECKS):
+        for batch in torch.randint(len(training), (STEPS_A_CHECK, BATCH_PAIRS)):
+            optimiser.zero_grad()
+            _loss(net, inputs[:, batch], chances[batch]).backward()
+            optimiser.step()
+        with torch.no_grad():
+            first = slice(MAX_VALIDATION_PAIRS)
+            losses.append(_loss(net, check_inputs[:, first], check_chances[first]).item())
+        waited = check - np.argmin(losses)
+        if waited == 0:
+            best = {name: value.numpy().copy() for name, value in net.state_dict().items()}
+        if waited >= PATIENCE:
+            break
+    return best
+
+
+def _tensors(card: Card, labels: Labels) -> tuple["Tensor", "Tensor"]:
+    import torch
+
+    inputs = torch.from_numpy(stacked_inputs(labels.starts, labels.ends, card.features))
+    return inputs.reshape(2, len(labels), -1), torch.tensor(labels.targets, dtype=torch.float32)
+
+
+def _loss(net: "nn.Module", sides: "Tensor", chances: "Tensor") -> "Tensor":
+    from torch.nn.functional import binary_cross_entropy_with_logits
+
+    a, b = net(sides).squeeze(-1)
+    return binary_cross_entropy_with_logits(a - b, chances)
