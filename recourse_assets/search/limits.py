@@ -90,7 +90,7 @@ def _numbers(given: pd.DataFrame, column: str, default: float) -> Floats:
 
 def _check_columns(given: pd.DataFrame, data: Dataset) -> None:
     known = {f"{key}.{name}" for name, spec in data.features.items() for key in _KEYS[spec.kind]}
-    for column in given.columns.difference(["max_changes", *known], sort=False):
+    for column in (name for name in given if name not in known and name != "max_changes"):
         raise RecourseError(
             f"The overrides have an unknown column {column!r}. Use max_changes, action.FEATURE, "
             "or, for numbers, min.FEATURE, max.FEATURE and max_step.FEATURE."

@@ -11,9 +11,11 @@ import pandas as pd
 
 from recourse_assets.arrays import Floats, Mask
 from recourse_assets.costs.base import AdditiveCost, Cost
+from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.errors import RecourseError
+from recourse_assets.search.best_effort import BestEffortSearcher
 from recourse_assets.search.limits import limits_of
 from recourse_assets.search.models.forms import Scorer, unseen_as_blank
 from recourse_assets.search.models.reading import read_model
@@ -130,15 +132,14 @@ def _searcher(
     time_limit: float | None,
     threads: int,
 ) -> Searcher:
-    from recourse_assets.search.exact.searcher import ExactSearcher
-    from recourse_assets.search.inexact import InexactSearcher
+    exact = None
+    if scorer.form is not None:
+        from recourse_assets.search.exact.searcher import ExactSearcher
 
-    def exact_under(additive: AdditiveCost) -> Searcher:
-        return ExactSearcher(scorer, data, additive, node_limit, time_limit, threads)
-
-    if scorer.form is not None and isinstance(cost, AdditiveCost):
-        return exact_under(cost)
-    return InexactSearcher(scorer, data, cost, exact_under if scorer.form else None)
+        additive = cost if isinstance(cost, AdditiveCost) else distance("l1", data)
+        assert isinstance(additive, AdditiveCost)
+        exact = ExactSearcher(scorer, data, additive, node_limit, time_limit, threads)
+    return BestEffortSearcher(scorer, data, cost, exact)
 
 
 @dataclass

@@ -2,17 +2,20 @@
 
 import numpy as np
 
-from recourse_assets.search.exact.compiling import kernel
+from recourse_assets.search.exact.compiling import kernel, stage
 from recourse_assets.search.exact.records import NONE, Box, Menu, Model, Records, Work
 
+NEAR_SHARE = 0.4
 
-@kernel
+
+@stage
 def open_root(model: Model, menu: Menu, work: Work, person: int) -> None:
     """List one person's options, and put the box of them all on the stack.
 
     A feature's prices fall to 0 at its home and rise after it: categories are sorted to fit.
     """
     options, end = work.options, 0
+    work.state[0].dearest = 0.0
     for feature in range(len(model.axes)):
         place, axis = menu.places[person, feature], model.axes[feature]
         first = home = end
@@ -39,11 +42,11 @@ def open_root(model: Model, menu: Menu, work: Work, person: int) -> None:
                 option.gain -= model.level_terms[feature, place.cell]
             end += 1
         work.notes[feature].start, work.notes[feature].home = place.value, home
+        work.state[0].dearest += max(options[first].price, options[end - 1].price)
         run = work.boxes[0, feature]
         run.first, run.last, run.masked_first, run.masked_last = first, end - 1, NONE, NONE
     for word in range(work.reachable.shape[1]):
         work.reachable[0, word] = -1
-    work.corner_margins[0] = np.nan
 
 
 @kernel
@@ -85,7 +88,7 @@ def keep_affordable(box: Box, options: Records, notes: Records, spare: float) ->
 def choose_split(box: Box, options: Records, notes: Records) -> tuple[int, int]:
     """The feature with the most blame times spread of price, and the last option of one half.
 
-    The cut falls at the middle price of the run's dearer side.
+    The cut falls near the middle price of the run's dearer side.
     """
     chosen, most = NONE, -1.0
     for feature in range(len(box)):
@@ -102,13 +105,13 @@ def choose_split(box: Box, options: Records, notes: Records) -> tuple[int, int]:
         cut < run.last and options[run.last].price >= options[run.first].price
     )
     far, way = (run.last, 1) if upward else (run.first, -1)
-    middle = (options[cut].price + options[far].price) / 2
+    middle = options[cut].price + NEAR_SHARE * (options[far].price - options[cut].price)
     while cut + way != far and options[cut + way].price < middle:
         cut += way
     return chosen, cut if upward else cut - 1
 
 
-@kernel
+@stage
 def split(work: Work, depth: int, feature: int, cut: int) -> None:
     """Leave the half without the corner at `depth`, and put the other on top of it."""
     far, near = work.boxes[depth], work.boxes[depth + 1]
@@ -120,5 +123,3 @@ def split(work: Work, depth: int, feature: int, cut: int) -> None:
         near[feature].last, far[feature].first = cut, cut + 1
     else:
         near[feature].first, far[feature].last = cut + 1, cut
-    work.corner_margins[depth + 1] = work.corner_margins[depth]
-    work.corner_margins[depth] = np.nan

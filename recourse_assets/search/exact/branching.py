@@ -1,4 +1,8 @@
-"""The depth-first search over boxes, and the loop that drives it from Python."""
+"""The depth-first search over boxes, and the loop that drives it from Python.
+
+Until it has a good plan, a search of trees wastes its time on boxes that cost far more than the
+answer. So one that outlasts EASY_NODES starts again in rounds, with a rising cap on the price.
+"""
 
 import time
 from dataclasses import dataclass
@@ -7,15 +11,18 @@ import numpy as np
 
 from recourse_assets.search.exact import records
 from recourse_assets.search.exact.boxes import corner_price, keep_affordable, open_root, split
-from recourse_assets.search.exact.compiling import entry_point, kernel
+from recourse_assets.search.exact.compiling import entry_point, kernel, stage
 from recourse_assets.search.exact.linear_boxes import examine_linear
-from recourse_assets.search.exact.records import AGAIN, NONE, Menu, Model, Shortlist, Work
+from recourse_assets.search.exact.records import AGAIN, NONE, Menu, Model, Records, Shortlist, Work
 from recourse_assets.search.exact.ties import broken_tie, follow_links, limit_changes
 from recourse_assets.search.exact.tree_boxes import examine_trees
 
 NODES_A_TURN = 4096
 """The kernel hands back control this often, so that Python can read the clock."""
 DEPTH_A_FEATURE = 64
+EASY_NODES = 200
+FIRST_CAP = 1e-4
+CAP_GROWTH = 1.4
 
 
 @dataclass(frozen=True)
@@ -59,8 +66,8 @@ def _workspace(model: Model, menu: Menu) -> Work:
         notes=np.zeros(features, dtype=records.NOTE),
         boxes=np.empty((depth, features), dtype=records.RUN),
         reachable=np.empty((depth, words), dtype=np.int64),
-        corner_margins=np.empty(depth),
         points=np.empty((3, features), dtype=records.RUN),
+        losses=np.empty(len(model.leaf_values)),
         spare_masks=np.empty((2, words), dtype=np.int64),
     )
 
@@ -78,29 +85,47 @@ def _advance(
     """Take the search one turn further, going on from person to person."""
     state = work.state[0]
     for _ in range(NODES_A_TURN):
+        person = state.person
+        if found.nodes[person] == 0:
+            state.hope, state.to_beat, state.cap, state.cleared = hope, np.inf, np.inf, 0.0
         if state.depth == NONE:
-            open_root(model, menu, work, state.person)
-            state.depth, state.hope, state.budget = 0, hope, np.inf
-        found.nodes[state.person] += 1
+            open_root(model, menu, work, person)
+            state.depth, state.corner_margin = 0, np.nan
+            state.budget = min(state.to_beat, state.cap)
+        found.nodes[person] += 1
         feature, cut = _examine(model, menu, work, found)
         if feature == NONE:
-            state.depth -= 1
+            state.depth, state.corner_margin = state.depth - 1, np.nan
         elif feature != AGAIN:
             split(work, state.depth, feature, cut)
             state.depth += 1
-        spent = found.nodes[state.person] >= node_limit or state.depth + 1 == len(work.boxes)
-        while (spent or out_of_time) and state.depth != NONE:
-            least = corner_price(work.boxes[state.depth], work.options, work.notes)
-            if least < state.budget:
-                found.floor[state.person] = min(found.floor[state.person], least)
-            state.depth -= 1
-        if state.depth == NONE:
-            state.person, out_of_time = state.person + 1, False
+
+        finished = state.depth == NONE and state.cap >= state.to_beat
+        spent = found.nodes[person] >= node_limit or state.depth + 1 == len(work.boxes)
+        if finished or spent or out_of_time:
+            least = min(_least_open(work.boxes, work.options, work.notes, state.depth), state.cap)
+            if least < state.to_beat:
+                found.floor[person] = min(found.floor[person], max(least, state.cleared))
+            state.person, state.depth, out_of_time = person + 1, NONE, False
             if state.person == len(menu.places):
                 return
+        elif state.depth == NONE:
+            state.cleared = state.cap
+            state.cap = state.cap * CAP_GROWTH if state.cap <= state.dearest else np.inf
+        elif found.nodes[person] == EASY_NODES and len(model.first_leaves) and not state.climbing:
+            state.cleared = _least_open(work.boxes, work.options, work.notes, state.depth)
+            state.cap, state.depth = 2 * max(state.cleared, FIRST_CAP * state.dearest), NONE
 
 
 @kernel
+def _least_open(boxes: Records, options: Records, notes: Records, top: int) -> float:
+    least = np.inf
+    for depth in range(top + 1):
+        least = min(least, corner_price(boxes[depth], options, notes))
+    return least
+
+
+@stage
 def _examine(model: Model, menu: Menu, work: Work, found: Shortlist) -> tuple[int, int]:
     """Shrink the top box to what the budget and the rules allow, then let the model judge it."""
     state, options, notes = work.state[0], work.options, work.notes

@@ -17,7 +17,12 @@ _SETTINGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wr
 
 def kernel(function: F) -> F:
     """A function that only other kernels call."""
-    return cast(F, njit(no_cpython_wrapper=True, **_SETTINGS)(function))
+    return cast(F, njit(no_cpython_wrapper=True, forceinline=True, **_SETTINGS)(function))
+
+
+def stage(function: F) -> F:
+    """A large kernel with one caller. Merging it into that caller spares compiling it twice."""
+    return cast(F, njit(inline="always", **_SETTINGS)(function))
 
 
 def entry_point(function: F) -> F:

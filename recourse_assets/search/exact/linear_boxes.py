@@ -9,7 +9,7 @@ short, and a `rich` one, which doesn't, when no other point improves on them.
 import numpy as np
 
 from recourse_assets.search.exact.boxes import choose_split, copy_corner, corner_price
-from recourse_assets.search.exact.compiling import kernel
+from recourse_assets.search.exact.compiling import kernel, stage
 from recourse_assets.search.exact.records import (
     AGAIN,
     NONE,
@@ -22,7 +22,6 @@ from recourse_assets.search.exact.records import (
 )
 from recourse_assets.search.exact.shortlist import offer
 from recourse_assets.search.exact.ties import (
-    blame_causes,
     blame_only,
     broken_tie,
     follow_links,
@@ -33,7 +32,7 @@ from recourse_assets.search.exact.ties import (
 MOST_RATES = 30
 
 
-@kernel
+@stage
 def examine_linear(model: Model, menu: Menu, work: Work, found: Shortlist) -> tuple[int, int]:
     """Where to split the top box, or NONE twice if it holds nothing more of interest."""
     state, options, notes = work.state[0], work.options, work.notes
@@ -52,21 +51,21 @@ def examine_linear(model: Model, menu: Menu, work: Work, found: Shortlist) -> tu
         if _gain(poor, options) > need:
             rich = poor
         else:
-            rate, bound = _best_rate(work, box, need, max_changes)
+            rate, bound = _best_rate(box, options, notes, work.points, need, max_changes)
 
     follow_links(rich, options, notes, model.links)
     one, other = broken_tie(notes, places, model.links, model.rules)
     repeat = repeated_feature(rich, box, notes, menu.taken[state.person])
     margin = base + _gain(rich, options) + _rounding(notes, places, model.links)[0]
-    # A doubtful point waits until it is a whole box, so that it is listed only once.
-    if one == NONE and repeat == NONE and (margin > state.sure or _is_point(box)):
+    if one == NONE and repeat == NONE:
         offer(rich, margin, options, notes, work.state, found)
     if bound >= state.budget:
         return NONE, NONE
     if state.climbing and base + _gain(rich, options) + rounding <= state.hope:
         return NONE, NONE
 
-    if rate > 0 and _drop_hopeless(work, box, rate, state.budget - bound, max_changes):
+    spare = state.budget - bound
+    if rate > 0 and _drop_hopeless(box, options, notes, work.points[2], rate, spare, max_changes):
         return AGAIN, NONE
     if repeat != NONE:
         home = notes[repeat].home
@@ -74,8 +73,7 @@ def examine_linear(model: Model, menu: Menu, work: Work, found: Shortlist) -> tu
     if one != NONE or unsettled != NONE:
         if one == NONE:
             one = other = unsettled
-        blame_only(notes, one, other)
-        blame_causes(notes, model.links)
+        blame_only(notes, one, other, model.links)
         return choose_split(box, options, notes)
     return _split_between(box, options, notes, poor, rich)
 
@@ -86,14 +84,6 @@ def _gain(point: Box, options: Records) -> float:
     for feature in range(len(point)):
         total += options[point[feature].first].gain
     return total
-
-
-@kernel
-def _is_point(box: Box) -> bool:
-    spread = 0
-    for feature in range(len(box)):
-        spread += box[feature].last - box[feature].first
-    return spread == 0
 
 
 @kernel
@@ -143,10 +133,11 @@ def _best_options(
 
 
 @kernel
-def _best_rate(work: Work, box: Box, need: float, max_changes: int) -> tuple[float, float]:
+def _best_rate(
+    box: Box, options: Records, notes: Records, points: Records, need: float, max_changes: int
+) -> tuple[float, float]:
     """Draw `poor` and `rich` together. Returns the rate and its bound; `trial` is its point."""
-    options, notes = work.options, work.notes
-    poor, rich, trial = work.points[0], work.points[1], work.points[2]
+    poor, rich, trial = points[0], points[1], points[2]
     rate = bound = 0.0
     for _ in range(MOST_RATES):
         poor_price, poor_gain = corner_price(poor, options, notes), _gain(poor, options)
@@ -164,14 +155,22 @@ def _best_rate(work: Work, box: Box, need: float, max_changes: int) -> tuple[flo
 
 
 @kernel
-def _drop_hopeless(work: Work, box: Box, rate: float, spare: float, max_changes: int) -> bool:
+def _drop_hopeless(
+    box: Box,
+    options: Records,
+    notes: Records,
+    trial: Box,
+    rate: float,
+    spare: float,
+    max_changes: int,
+) -> bool:
     """Trim options that would lift the bound by `spare`. True if there were any."""
-    options, trial, trimmed = work.options, work.points[2], False
+    trimmed = False
     for feature in range(len(box)):
         best, first, last = trial[feature].first, box[feature].first, box[feature].last
         ceiling = options[best].price - rate * options[best].gain + spare
         # Under a limit on changes, staying frees a place for another, so it costs less than shown.
-        home = work.notes[feature].home if max_changes < len(box) else NONE
+        home = notes[feature].home if max_changes < len(box) else NONE
         while (
             first != home
             and first < best

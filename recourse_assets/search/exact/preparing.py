@@ -1,16 +1,19 @@
 """From a classifier's form and a dataset's ties to the `Model` that the kernels read."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from scipy.special import logit
 
 from recourse_assets.datasets.config.plans import causes_first
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
-from recourse_assets.search.exact.leaves import leaf_masks
+from recourse_assets.search.exact.leaves import LeafMasks, leaf_masks
 from recourse_assets.search.exact.records import AXIS, CUT, LINK, RULE, Model, Records
 from recourse_assets.search.models.forms import REFUSED, Linear, Scorer, Trees, linear_terms
 
 FLOAT32_ERROR = 2.0**-24
+_masks_of: WeakKeyDictionary[Trees, LeafMasks] = WeakKeyDictionary()
 
 
 def prepare(form: Trees | Linear, data: Dataset) -> Model:
@@ -19,7 +22,7 @@ def prepare(form: Trees | Linear, data: Dataset) -> Model:
     axes = np.zeros(len(features), dtype=AXIS)
     axes["levels"] = [feature.has_levels for feature in features]
     axes["unordered"] = [feature.kind == "category" for feature in features]
-    axes["pushes"][links["cause"]] = axes["pushed"][links["effect"]] = True
+    axes["pushed"][links["effect"]] = True
     level_terms = np.zeros((len(features), max(len(feature.levels) for feature in features) + 1))
     if isinstance(form, Linear):
         for column, feature in enumerate(features):
@@ -29,7 +32,7 @@ def prepare(form: Trees | Linear, data: Dataset) -> Model:
         cuts, masks = np.empty(0, dtype=CUT), ints.reshape(0, 0)
         return Model(axes, links, rules, level_terms, floats, ints, floats, cuts, masks, ints)
 
-    leaves = leaf_masks(form, features)
+    leaves = _masks_of[form] = _masks_of.get(form) or leaf_masks(form, features)
     counts = np.array([len(thresholds) for thresholds in leaves.thresholds])
     axes["cells"], axes["threshold"] = counts + 1, np.cumsum(counts) - counts
     axes["cut"] = leaves.first_cuts

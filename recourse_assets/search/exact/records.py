@@ -35,17 +35,26 @@ RUN = _record(first=np.int32, last=np.int32, masked_first=np.int32, masked_last=
 PLACE = _record(value=float, cell=int, low=float, high=float, pull=float)
 # One feature in the search: its option of staying, and its values in a box once links apply.
 NOTE = _record(start=float, home=int, least=float, most=float, blame=float)
-# Its first rows in `Model.thresholds` and `Model.cuts`. A link `pushes` or is `pushed`.
-AXIS = _record(
-    cells=int, threshold=int, cut=int, levels=bool, unordered=bool, pushes=bool, pushed=bool
-)
+# One feature in the model: its first rows in `thresholds` and `cuts`, and if a link moves it.
+AXIS = _record(cells=int, threshold=int, cut=int, levels=bool, unordered=bool, pushed=bool)
 # The leaves that survive a cut are those of a mask, less `doomed[first:stop]`.
 CUT = _record(mask=np.int32, first=np.int32, stop=np.int32)
 # `wobble` is the most that rounding can add to the push.
 LINK = _record(cause=int, effect=int, by=float, whole=bool, wobble=float)
 RULE = _record(small=int, large=int, times=float, plus=float)
-# A point is worth listing above the margin `hope`, and surely approved above `sure`.
-STATE = _record(person=int, depth=int, hope=float, sure=float, budget=float, climbing=bool)
+STATE = _record(
+    person=int,
+    depth=int,  # of the top box
+    climbing=bool,  # looking for the highest point, not the cheapest
+    hope=float,  # the margin above which a point is worth listing
+    sure=float,  # and above which it is surely approved
+    corner_margin=float,  # NaN until the top box's corner has been scored
+    budget=float,  # a point must cost less than this: the lesser of the next two
+    to_beat=float,  # the price of the best point that is sure
+    cap=float,  # on this round's prices
+    cleared=float,  # the cap of the last whole round
+    dearest=float,  # no point costs more
+)
 
 
 class Model(NamedTuple):
@@ -82,17 +91,18 @@ class Menu(NamedTuple):
 
 
 class Work(NamedTuple):
-    """The search in progress. Boxes, masks and corner margins form a stack."""
+    """The search in progress. Boxes and their masks form a stack."""
 
     state: Records
     options: Records
     notes: Records
     boxes: Records
     reachable: Ints
-    corner_margins: Floats
     points: Records
     """Room for three points."""
     spare_masks: Ints
+    losses: Floats
+    """One entry a leaf."""
 
 
 class Shortlist(NamedTuple):

@@ -1,5 +1,6 @@
-"""The kernel that keeps the best points found so far."""
+"""The kernels that keep the best points found so far."""
 
+from recourse_assets.arrays import Floats
 from recourse_assets.search.exact.boxes import corner_price
 from recourse_assets.search.exact.compiling import kernel
 from recourse_assets.search.exact.records import Box, Records, Shortlist
@@ -22,9 +23,13 @@ def offer(
         state.hope = margin + HIGHER
     else:
         if margin > state.sure:
-            state.budget = price * CHEAPER
+            state.budget = state.to_beat = price * CHEAPER
             found.floor[person] = min(found.floor[person], price)
         for other in range(found.prices.shape[1]):
+            if found.prices[person, other] == price and _is_at(
+                point, options, found.values[person, other]
+            ):
+                return
             if found.prices[person, other] > found.prices[person, slot]:
                 slot = other
         dropped = max(price, found.prices[person, slot])
@@ -34,3 +39,11 @@ def offer(
     found.prices[person, slot] = price
     for feature in range(len(point)):
         found.values[person, slot, feature] = options[point[feature].first].value
+
+
+@kernel
+def _is_at(point: Box, options: Records, values: Floats) -> bool:
+    differences = 0
+    for feature in range(len(point)):
+        differences += abs(options[point[feature].first].value - values[feature]) > 0
+    return differences == 0

@@ -92,12 +92,14 @@ def broken_tie(notes: Records, places: Records, links: Records, rules: Records) 
 
 
 @kernel
-def blame_only(notes: Records, one: int, other: int) -> None:
-    for feature in range(len(notes)):
-        notes[feature].blame = 1.0 if feature in (one, other) else 0.0
-
-
-@kernel
 def blame_causes(notes: Records, links: Records) -> None:
     for index in range(len(links) - 1, -1, -1):
         notes[links[index].cause].blame += notes[links[index].effect].blame
+
+
+@kernel
+def blame_only(notes: Records, one: int, other: int, links: Records) -> None:
+    """Blame two features, and whatever moves them."""
+    for feature in range(len(notes)):
+        notes[feature].blame = 1.0 if feature in (one, other) else 0.0
+    blame_causes(notes, links)

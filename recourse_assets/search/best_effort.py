@@ -1,18 +1,15 @@
-"""Plans without a proof, for a classifier that can't be read or a cost that doesn't add up.
+"""The exact search where it applies, and the heuristic for whatever that leaves unproven.
 
-Whether any plan exists doesn't depend on the cost. So where the classifier can be read, an exact
+Whether any plan exists doesn't depend on the cost. So under a cost that doesn't add up, an exact
 search under a plain distance still proves `impossible`, and gives the heuristic a start.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from recourse_assets.arrays import Floats
+from recourse_assets.arrays import Floats, Ints
 from recourse_assets.costs.base import AdditiveCost, Cost
-from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode
 from recourse_assets.search.generators.heuristic import best_found
@@ -26,36 +23,32 @@ WAYS_TO_DIFFER = 3
 
 
 @dataclass(frozen=True, eq=False)
-class InexactSearcher:
+class BestEffortSearcher:
     scorer: Scorer
     data: Dataset
     cost: Cost
-    exact_under: Callable[[AdditiveCost], Searcher] | None
+    exact: Searcher | None
+    """Under `cost` if that adds up, else under a stand-in. None if the classifier is opaque."""
 
     def cheapest(self, task: Task, aim: float, tick: Tick | None = None) -> Found:
+        additive = isinstance(self.cost, AdditiveCost)
         found = Found.nothing(*task.start.shape)
-        for first in range(0, len(task), PEOPLE_A_TICK):
-            rows = slice(first, first + PEOPLE_A_TICK)
-            found[rows] = self._cheapest(task[rows], aim)
-            if tick:
-                tick(len(task[rows]))
+        if self.exact:
+            found = self.exact.cheapest(task, aim, tick if additive else None)
+        if not additive:
+            found.proven[found.has_plan], found.bound[:] = False, 0
+        unproven = np.flatnonzero(~found.proven)
+        for first in range(0, len(unproven), PEOPLE_A_TICK):
+            rows = unproven[first : first + PEOPLE_A_TICK]
+            self._improve(found, rows, task, aim)
+            if tick and not (self.exact and additive):
+                tick(len(rows))
         return found
 
     def highest(self, task: Task) -> Found:
-        return self._exact.highest(task) if self._exact else Found.nothing(*task.start.shape)
+        return self.exact.highest(task) if self.exact else Found.nothing(*task.start.shape)
 
-    @cached_property
-    def _exact(self) -> Searcher | None:
-        plain = distance("l1", self.data)
-        assert isinstance(plain, AdditiveCost)
-        return self.exact_under(plain) if self.exact_under else None
-
-    def _cheapest(self, task: Task, aim: float) -> Found:
-        found = self._exact.cheapest(task, aim) if self._exact else Found.nothing(*task.start.shape)
-        found.proven[found.has_plan], found.bound[:] = False, 0
-        rows = np.flatnonzero(~found.proven)
-        if not len(rows):
-            return found
+    def _improve(self, found: Found, rows: Ints, task: Task, aim: float) -> None:
         task, start = task[rows], task.start[rows]
         people = decode(start, self.data.features)
         for limits in _ways_to_differ(task):
@@ -69,7 +62,6 @@ class InexactSearcher:
             winners = rows[better][scores > aim]
             found.chosen[winners] = chosen[better][scores > aim]
             found.score[winners] = scores[scores > aim]
-        return found
 
     def _price(self, start: Floats, chosen: Floats) -> Floats:
         prices, rows = np.full(len(start), np.inf), ~np.isnan(chosen).all(axis=1)

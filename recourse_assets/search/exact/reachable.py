@@ -1,0 +1,118 @@
+"""Kernels for masks of the leaves that a box can still reach."""
+
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from recourse_assets.arrays import Floats, Ints
+from recourse_assets.search.exact.boxes import nearest
+from recourse_assets.search.exact.compiling import kernel
+from recourse_assets.search.exact.records import BLANK, Box, Model, Records
+
+
+@kernel
+def best_leaf(reachable: Ints, leaf: int) -> int:
+    """The first reachable leaf from a tree's first. Unsigned indexes spare numba a check."""
+    bits = reachable[np.uint64(leaf >> 6)] >> (leaf & 63)
+    while bits == 0:
+        leaf = (leaf | 63) + 1
+        bits = reachable[np.uint64(leaf >> 6)]
+    return leaf + trailing_zeros(bits)
+
+
+@kernel
+def sum_of_best(reachable: Ints, first_leaves: Ints, leaf_values: Floats) -> float:
+    total = 0.0
+    for tree in range(len(first_leaves)):
+        total += leaf_values[np.uint64(best_leaf(reachable, first_leaves[tree]))]
+    return total
+
+
+@kernel
+def rule_out_leaves(
+    model: Model, box: Box, options: Records, notes: Records, reachable: Ints
+) -> None:
+    """Clear the leaves that the box has lost since its mask was last brought up to date."""
+    cuts, masks, doomed = model.cuts, model.masks, model.doomed
+    for feature in range(len(box)):
+        run, axis = box[feature], model.axes[feature]
+        new_first = run.first != run.masked_first or axis.pushed
+        new_last = run.last != run.masked_last or axis.pushed
+        if not (new_first or new_last):
+            continue
+        run.masked_first, run.masked_last = run.first, run.last
+        low, high = options[run.first].cell, options[run.last].cell
+        if axis.levels or low == BLANK:
+            _keep_any(options[run.first : run.last + 1], masks, cuts[axis.cut].mask + 1, reachable)
+            continue
+        if axis.pushed:
+            thresholds = model.thresholds[axis.threshold : axis.threshold + axis.cells - 1]
+            low = _cell_of(notes[feature].least, thresholds)
+            high = _cell_of(notes[feature].most, thresholds)
+        if new_first:
+            _apply_cut(cuts[axis.cut + 1 + low], masks, doomed, reachable)
+        if new_last:
+            _apply_cut(cuts[axis.cut + 2 * axis.cells - high], masks, doomed, reachable)
+
+
+@kernel
+def weigh_blame(
+    model: Model, box: Box, options: Records, notes: Records, best: Ints, losses: Floats
+) -> None:
+    """Blame each feature by what the corner loses in the trees whose `best` leaf it rules out."""
+    for feature in range(len(box)):
+        if notes[feature].blame == 0:
+            continue
+        axis, cell = model.axes[feature], options[nearest(box, notes, feature)].cell
+        lower = axis.cut + 1 + cell
+        upper = lower if axis.levels else axis.cut + 2 * axis.cells - cell
+        one, other = model.masks[model.cuts[lower].mask], model.masks[model.cuts[upper].mask]
+        lost = 1e-9
+        for word in range(len(best)):
+            bits = best[word] & ~(one[word] & other[word])
+            while bits:
+                lost += losses[64 * word + trailing_zeros(bits)]
+                bits &= bits - 1
+        notes[feature].blame = np.sqrt(lost)
+
+
+@kernel
+def mark_best(
+    first_leaves: Ints, values: Floats, reachable: Ints, corner: Ints, best: Ints, losses: Floats
+) -> None:
+    """Set each tree's best leaf in `best`, and note how far the corner's leaf is below it."""
+    for word in range(len(best)):
+        best[word] = 0
+    for tree in range(len(first_leaves)):
+        leaf = best_leaf(reachable, first_leaves[tree])
+        best[leaf >> 6] |= 1 << (leaf & 63)
+        losses[leaf] = values[leaf] - values[best_leaf(corner, first_leaves[tree])]
+
+
+@kernel
+def _apply_cut(cut: Any, masks: Ints, doomed: Ints, reachable: Ints) -> None:
+    mask = masks[cut.mask]
+    for word in range(len(reachable)):
+        reachable[word] &= mask[word]
+    for position in range(cut.first, cut.stop):
+        reachable[doomed[position] >> 6] &= ~(1 << (doomed[position] & 63))
+
+
+@kernel
+def _keep_any(options: Records, masks: Ints, first_level: int, reachable: Ints) -> None:
+    """Keep the leaves that any of the options reach. A blank's mask precedes the levels'."""
+    for word in range(len(reachable)):
+        union = 0
+        for option in range(len(options)):
+            union |= masks[first_level + options[option].cell, word]
+        reachable[word] &= union
+
+
+@kernel
+def _cell_of(value: float, thresholds: Floats) -> int:
+    low, high = 0, len(thresholds)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if value <= thresholds[middle] else (middle + 1, high)
+    return low
