@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from recourse_assets.arrays import Floats
+from recourse_assets.arrays import Floats, Mask
 from recourse_assets.datasets.encoding import UNSEEN, Typed, encode, encode_values
 from recourse_assets.errors import RecourseError
 
@@ -31,6 +31,11 @@ def encode_change(
         elif np.isinf(start).any() or np.isinf(end).any():
             raise RecourseError(f"Column {name!r} holds an infinity. Use a number or a blank.")
     return starts, ends
+
+
+def moved(starts: Floats, ends: Floats) -> Mask:
+    """A blank at either end is no move."""
+    return (ends > starts) | (ends < starts)
 
 
 def encode_destinations(destinations: NDArray[Any], column: Typed) -> Floats:

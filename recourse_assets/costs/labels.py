@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.comparisons.pairs import labelled, side, targets
-from recourse_assets.costs.inputs import encode_change
+from recourse_assets.costs.inputs import encode_change, moved
 from recourse_assets.datasets.encoding import Typed
 from recourse_assets.errors import RecourseError
 
@@ -34,8 +34,8 @@ class Labels:
         return Labels(self.starts[rows], self.ends[rows], self.targets[pairs])
 
     def changed(self) -> Mask:
-        """Which features each recourse moves. A blank at either end is no move."""
-        return (self.ends > self.starts) | (self.ends < self.starts)
+        """Which features each recourse moves."""
+        return moved(self.starts, self.ends)
 
     def draws(self) -> Floats:
         """Uniform in [0, 1), from what a pair compares.

@@ -9,10 +9,12 @@ import numpy as np
 
 from recourse_assets.arrays import Floats
 from recourse_assets.datasets.config.costs import OPPOSITE
+from recourse_assets.datasets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.reference import Column
 
 TREND_POINTS = 10
+OTHER_LEVELS = 4  # contrasted for a category; for a protected one, all are
 TAIL = 0.1  # "low" and "high" are the 10th and 90th percentiles
 
 
@@ -83,6 +85,18 @@ def encoded_value(column: Column, value: float | str) -> float:
     if low == high:
         low, high = column.low, column.high
     return float(high if value == "high" else low)
+
+
+def contrast(column: Column, feature: Feature) -> list[tuple[float, float]]:
+    """The pairs of values between which a feature's effect on other costs is measured.
+
+    High against low; for a category, its commonest levels against the commonest of all.
+    """
+    if column.kind != "category":
+        return [(encoded_value(column, "high"), encoded_value(column, "low"))]
+    counts = np.bincount(np.array(column.quantiles, dtype=int), minlength=len(column.levels))
+    usual, *others = np.argsort(-counts, kind="stable").astype(float)
+    return [(other, usual) for other in others[: None if feature.protected else OTHER_LEVELS]]
 
 
 def with_value(data: Dataset, people: Floats, name: str, value: float | Floats) -> Floats:

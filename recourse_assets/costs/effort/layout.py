@@ -8,8 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recourse_assets.arrays import Floats, Ints
-from recourse_assets.costs.effort.model import LOG_LIMIT, Table, locate, moved
+from recourse_assets.costs.effort.model import LOG_LIMIT, Table, locate
 from recourse_assets.costs.effort.profile import Profile
+from recourse_assets.costs.inputs import moved
 from recourse_assets.costs.learned import Scale
 from recourse_assets.errors import RecourseError
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from recourse_assets.arrays import Floats, Ints
 from recourse_assets.costs.base import PriceList
 from recourse_assets.costs.effort.profile import Profile
-from recourse_assets.costs.inputs import encode_change, encode_destinations
+from recourse_assets.costs.inputs import encode_change, encode_destinations, moved
 from recourse_assets.costs.learned import LearnedCost, Scale
 from recourse_assets.datasets.encoding import encode
 
@@ -48,10 +48,6 @@ def locate(scale: Scale, starts: Floats, ends: Floats) -> tuple[Ints, Ints, Floa
 
 def _log_step(scale: Scale, steps: Floats) -> Floats:
     return np.log(np.abs(steps)) - np.log(scale.sd)
-
-
-def moved(starts: Floats, ends: Floats) -> NDArray[np.bool_]:
-    return (ends > starts) | (ends < starts)
 
 
 class Effort(LearnedCost):

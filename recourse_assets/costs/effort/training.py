@@ -32,7 +32,7 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 
 SHARPNESS, TWIN_SHARPNESS = 4.0, 16.0
-SHARPNESS_SPREAD = 0.1  # prior deviation of the log of each; the labels adjust both
+SHARPNESS_SPREAD = 0.05  # prior deviation of the log of each; the labels adjust both
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 2000
 STIFFNESS = 3.0  # of the penalty on a broken constraint, for each label
@@ -123,7 +123,7 @@ class Problem:
             value += forces @ forces / (2 * stiffness)
             by_weight += self.constraints.gradient(shares, forces)
         by_sharpness = SHARPNESS_SPREAD * np.bincount(self.twins, pulls * logits, 2)
-        return value, point + np.concatenate([by_weight @ self.prior.loadings, by_sharpness])
+        return float(value), point + np.concatenate([by_weight @ self.prior.loadings, by_sharpness])
 
     def _descend(
         self, start: Floats, counts: Floats, pressures: Floats, stiffness: float
@@ -179,7 +179,7 @@ class Problem:
 def _twins(card: Card, labels: Labels) -> Mask:
     """Read from the values, since a pair file need not say what kind a pair is."""
     steps = np.where(labels.changed(), labels.ends - labels.starts, 0)
-    same = np.isclose(*np.split(steps, 2), rtol=1e-6, atol=0)
+    same = np.isclose(steps[: len(labels)], steps[len(labels) :], rtol=1e-6, atol=0)
     categories = np.array([scale.kind == "category" for scale in card.features.values()])
     elsewhere = categories & (a_minus_b(labels.starts) != 0) & (steps[: len(labels)] != 0)
     return (same & ~elsewhere).all(axis=1)

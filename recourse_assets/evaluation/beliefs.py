@@ -1,0 +1,136 @@
+"""What an effort model believes, in sentences that a risk officer can sign or dispute."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.arrays import Floats
+from recourse_assets.costs.base import Cost
+from recourse_assets.costs.effort.model import Effort
+from recourse_assets.costs.effort.training import Problem
+from recourse_assets.costs.fitting import describe
+from recourse_assets.costs.labels import read_labels
+from recourse_assets.costs.probes import (
+    Probe,
+    change_given,
+    contrast,
+    directions,
+    standard_change,
+    standard_step,
+    varies,
+)
+from recourse_assets.costs.statements import VERBS, joined
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.encoding import encode
+from recourse_assets.errors import RecourseError
+from recourse_assets.evaluation.measures import code_in_words
+
+REPLICATES = 30
+LEVEL_90 = 1.645  # deviations either side of a 90% interval
+PEOPLE = 50
+GIVENS_A_MOVE = 2
+
+
+class _Question(NamedTuple):
+    """The ratio of two probes' mean costs; without `under`, a mean cost."""
+
+    kind: str
+    feature: str
+    direction: str
+    given: str
+    comparison: str
+    over: Probe
+    under: Probe | None = None
+
+
+def beliefs(
+    model: Cost, data: Dataset, pairs: pd.DataFrame, seed: int = 0, replicates: int = REPLICATES
+) -> pd.DataFrame:
+    """For each move: its cost, its trend and its strongest dependencies, with 90% intervals.
+
+    The interval is the model's ratio, widened by the spread of its logarithm over models
+    refitted to bootstrap samples of `pairs`. `clear` says that it leaves out 1.
+    """
+    if not isinstance(model, Effort):
+        raise RecourseError("Only an effort model can state its beliefs. Use `audit` on others.")
+    questions = list(_questions(model, data))
+    values = _answers(model, questions)
+    resampled = [_answers(refit, questions) for refit in _bootstrap(data, pairs, seed, replicates)]
+    spread = np.exp(LEVEL_90 * np.log(resampled).std(axis=0, ddof=1))
+    table = pd.DataFrame([each[:4] for each in questions], columns=_Question._fields[:4])
+    table["belief"] = [
+        f"{_move_in_words(data, each.feature, each.direction)} costs {value:.2f} times "
+        f"{each.comparison}."
+        for each, value in zip(questions, values, strict=True)
+    ]
+    table = table.assign(ratio=values, low=values / spread, high=values * spread)
+    return table.assign(clear=(table["low"].round(6) > 1) | (table["high"].round(6) < 1))
+
+
+def _bootstrap(data: Dataset, pairs: pd.DataFrame, seed: int, replicates: int) -> Iterator[Effort]:
+    """Resamples pairs; several raters' answers to one pair come and go together."""
+    labels = read_labels(pairs, data.reference.columns)
+    problem = Problem.of(data, describe(data, labels, "effort", seed), labels)
+    best, rng = problem.solve(), np.random.default_rng(seed)
+    distinct, pair = np.unique(labels.draws(), return_inverse=True)
+    for _ in range(replicates):
+        counts = np.bincount(rng.choice(len(distinct), len(distinct)), minlength=len(distinct))
+        yield problem.model(problem.solve(counts[pair].astype(float), best))
+
+
+def _questions(model: Effort, data: Dataset) -> Iterator[_Question]:
+    columns = {name: column for name, column in data.reference.columns.items() if varies(column)}
+    people = encode(data.reference.rows.head(PEOPLE), data.reference.columns)
+    for name, column in columns.items():
+        for way in directions(data, name):
+            change = standard_change(data, people, name, way)
+            yield _Question("cost", name, way, "", "the median single change", change)
+            # The profile multiplies a cost, so one person shows a ratio as well as many.
+            few = people if way == "any" else people[:1]
+            if column.kind not in ("category", "binary") and not data.features[name].protected:
+                yield from _contrasts(data, few, name, way, name)
+            givens = [key for key in columns if key != name and not data.features[key].protected]
+            cases = [case for key in givens for case in _contrasts(data, few, name, way, key)]
+            strongest = np.argsort(-np.abs(np.log(_answers(model, cases))), kind="stable")
+            by_given: dict[str, _Question] = {}
+            for place in strongest:
+                by_given.setdefault(cases[place].given, cases[place])
+            yield from list(by_given.values())[:GIVENS_A_MOVE]
+
+
+def _contrasts(
+    data: Dataset, people: Floats, name: str, way: str, given: str
+) -> Iterator[_Question]:
+    position = list(data.reference.columns).index(given)
+    for values in contrast(data.reference.columns[given], data.features[given]):
+        over, under = (change_given(data, people, name, way, given, value) for value in values)
+        at, versus = (code_in_words(data, given, p.starts[0, position]) for p in (over, under))
+        if given != name:
+            when = f"as much when {given} is {at} as when it is {versus}"
+            yield _Question("dependency", name, way, given, when, over, under)
+        elif at != versus:
+            yield _Question(
+                "trend", name, way, "", f"as much from {at} as from {versus}", over, under
+            )
+
+
+def _answers(model: Effort, questions: list[_Question]) -> Floats:
+    probes = [probe for each in questions for probe in (each.over, each.under) if probe]
+    if not probes:
+        return np.empty(0)
+    counts = np.array([len(probe.starts) for probe in probes])
+    means = iter(np.add.reduceat(model.price(*joined(probes)), counts.cumsum() - counts) / counts)
+    return np.array([next(means) / (next(means) if each.under else 1) for each in questions])
+
+
+def _move_in_words(data: Dataset, name: str, way: str) -> str:
+    column = data.reference.columns[name]
+    if column.kind == "binary":
+        return f"Changing {name} to {'yes' if way == 'up' else 'no'}"
+    if column.kind == "category":
+        return f"Changing {name}"
+    step = standard_step(column)
+    size = f"{step:,.0f}" if step >= 100 else f"{step:.3g}"
+    return f"{VERBS[way]} {name} by {size}"

@@ -1,0 +1,59 @@
+"""Asking any cost about many standard changes at once."""
+
+import numpy as np
+import pandas as pd
+from pandas.util import hash_pandas_object
+
+from recourse_assets.arrays import Floats
+from recourse_assets.costs.base import Cost
+from recourse_assets.costs.probes import Probe
+from recourse_assets.costs.statements import joined
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.encoding import decode
+from recourse_assets.errors import RecourseError
+
+NOISE = 1e-9  # relative differences below this are rounding, not a property of the cost
+
+
+def price_probes(cost: Cost, data: Dataset, probes: list[Probe]) -> list[Floats]:
+    """Each probe's costs, from one call that holds no row twice: a row may cost money."""
+    if not probes:
+        return []
+    starts, ends = joined(probes)
+    keys = hash_pandas_object(pd.DataFrame(np.hstack([starts, ends])), index=False).to_numpy()
+    _, distinct, repeats = np.unique(keys, return_index=True, return_inverse=True)
+    before, after = (decode(side[distinct], data.reference.columns) for side in (starts, ends))
+    costs = np.asarray(cost(before, after), dtype=float)
+    if costs.shape != distinct.shape or not np.isfinite(costs).all():
+        raise RecourseError(
+            f"A cost must return one finite number a row. For {len(distinct)} rows it returned "
+            f"shape {costs.shape}, with {np.sum(~np.isfinite(costs))} values not finite."
+        )
+    return np.split(costs[repeats], np.cumsum([len(probe.starts) for probe in probes])[:-1])
+
+
+def difference(high: Floats, low: Floats) -> float:
+    """Between two mean costs; exactly 0 where they differ only by rounding."""
+    gap = float(high.mean() - low.mean())
+    return gap if abs(gap) > NOISE * abs(low.mean()) else 0.0
+
+
+def ratio(high: Floats, low: Floats) -> float:
+    if not difference(high, low):
+        return 1.0
+    return float(high.mean() / low.mean()) if low.mean() else np.inf
+
+
+def ranks(costs: Floats) -> Floats:
+    """Average ranks along the last axis, from 1, in which rounding noise is a tie."""
+    gaps = costs[..., :, None] - costs[..., None, :]
+    signs = np.sign(gaps) * (np.abs(gaps) > NOISE * np.abs(costs[..., :, None]))
+    return (signs.sum(axis=-1) + costs.shape[-1] + 1) / 2
+
+
+def rising(costs: Floats) -> float:
+    """Spearman's rho of costs against their order, averaged over rows; 0 for level costs."""
+    middle = (costs.shape[-1] - 1) / 2
+    order, ranked = np.arange(costs.shape[-1]) - middle, ranks(costs) - 1 - middle
+    lengths = np.linalg.norm(ranked, axis=-1) * np.linalg.norm(order)
+    return float(np.mean(ranked @ order / np.where(lengths > 0, lengths, 1)))
