@@ -6,17 +6,25 @@ from typing import TYPE_CHECKING, Any
 from recourse_assets.errors import RecourseError
 
 if TYPE_CHECKING:
+    from recourse_assets.allocation.allocate import Allocator as Allocator
+    from recourse_assets.allocation.allocate import allocate as allocate
     from recourse_assets.comparisons.pair_files import read_pairs as read_pairs
     from recourse_assets.costs.distances import distance as distance
+    from recourse_assets.costs.files import load_cost as load_cost
+    from recourse_assets.costs.fitting import fit_cost as fit_cost
     from recourse_assets.datasets.loading import load_dataset as load_dataset
+    from recourse_assets.evaluation.audit import audit as audit
+    from recourse_assets.search.plans import find_plans as find_plans
 
 # Each name is imported on first use, so that `import recourse_assets` stays instant.
 _MODULE_OF = {
+    "Allocator": "allocation.allocate",
     "allocate": "allocation.allocate",
     "audit": "evaluation.audit",
     "distance": "costs.distances",
     "find_plans": "search.plans",
     "fit_cost": "costs.fitting",
+    "load_cost": "costs.files",
     "load_dataset": "datasets.loading",
     "read_pairs": "comparisons.pair_files",
 }

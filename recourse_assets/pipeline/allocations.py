@@ -1,0 +1,58 @@
+"""`fairness_allocation`: whom a budget should help."""
+
+import pandas as pd
+
+from recourse_assets.allocation.tables import allocation_tables
+from recourse_assets.errors import RecourseError
+from recourse_assets.pipeline.partition import Partition
+from recourse_assets.pipeline.tables import stored_people
+from recourse_assets.search.plan_table import WITH_PLAN
+from recourse_assets.storage.artifacts import Artifact, Contents
+from recourse_assets.storage.fingerprints import code_version
+
+ASSET = "fairness_allocation"
+
+
+def fairness_allocation(at: Partition) -> Artifact:
+    plans, raw, settings = at.get("recourse_plans"), at.get("raw_dataset"), at.settings.allocation
+    if plans.skipped:
+        return at.skip(ASSET, plans.skipped)
+
+    def build() -> Contents:
+        advantaged = raw.facts["advantaged"]
+        tables, headline = allocation_tables(
+            candidates(at), settings=settings, advantaged=advantaged
+        )
+        return Contents(tables, facts=headline)
+
+    inputs = [
+        plans.version,
+        raw.version_of("people_details.parquet"),
+        raw.facts["advantaged"],
+        settings,
+        code_version("allocation", "pipeline/allocations"),
+    ]
+    return at.refresh(ASSET, inputs, build)
+
+
+def candidates(at: Partition) -> pd.DataFrame:
+    """Everyone, with what it would cost to help them; nobody without a plan can be helped."""
+    plans = at.get("recourse_plans").table("plans", ["status", "score_before", "cost", "l1_cost"])
+    people, planned = stored_people(at), plans["status"].isin(WITH_PLAN)
+    if not plans.index.equals(people.X.index):
+        raise RecourseError(f"The plans of {at} are for other people. Materialise them again.")
+    if (column := at.settings.allocation.cost_column) and people.money is None:
+        raise RecourseError(
+            f"{at.settings.applicants}: there is no column {column!r}. Add it, or remove "
+            f"cost_column from [datasets.{at.dataset}.allocation]."
+        )
+    table = pd.DataFrame(
+        {
+            "approved": plans["status"] == "approved",
+            "score": plans["score_before"],
+            "cost": (plans["cost"] if people.money is None else people.money).where(planned),
+            "plan_cost": plans["cost"].where(planned),
+            "l1_cost": plans["l1_cost"].where(planned),
+        }
+    )
+    return table if people.group is None else table.assign(group=people.group)

@@ -1,0 +1,74 @@
+"""`classifier`: a model trained here, or the digest of the user's own file."""
+
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from recourse_assets.datasets.classifier import favourable_class, holdout_quality, train_classifier
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.saved_models import (
+    classifier_from_bytes,
+    classifier_to_bytes,
+    load_classifier,
+)
+from recourse_assets.errors import RecourseError
+from recourse_assets.pipeline.partition import Partition
+from recourse_assets.pipeline.tables import TABLE, schema_of, stored_dataset
+from recourse_assets.storage.artifacts import Artifact, Contents
+from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
+
+MODEL = "model.skops"
+
+
+@dataclass(frozen=True)
+class Classifier:
+    model: Any
+    favourable: int
+    """Its column of `predict_proba`."""
+
+
+def classifier(at: Partition) -> Artifact:
+    raw, source = at.get("raw_dataset"), at.settings.classifier
+    training = [
+        raw.version_of(*TABLE),
+        schema_of(raw, "kind", "levels", "action"),
+        at.settings.seed,
+        version("scikit-learn"),
+        code_version("datasets/training"),
+    ]
+    origin = file_digest(source) if isinstance(source, Path) else fingerprint(source, training)
+    reading = at.settings.model_dump(include={"cutoff", "favourable_class", "trusted_types"})
+    inputs = [origin, training, reading, code_version("datasets", "pipeline/classifiers")]
+    return at.refresh("classifier", inputs, lambda: _contents(stored_dataset(at), origin))
+
+
+def _contents(data: Dataset, origin: str) -> Contents:
+    source = data.config.classifier
+    if isinstance(source, Path):
+        model, files = load_classifier(source, data), {}
+    else:
+        model = train_classifier(data)
+        files = {MODEL: classifier_to_bytes(model)}
+    favourable = favourable_class(model, data)
+    facts = {"model": Path(source).name, "origin": origin, "favourable_column": favourable}
+    return Contents(
+        files=files,
+        facts=facts | holdout_quality(model, data, favourable),
+        # The same model never gives the same skops bytes twice.
+        version=fingerprint(origin, favourable),
+    )
+
+
+def stored_classifier(at: Partition, data: Dataset) -> Classifier:
+    stored, source = at.get("classifier"), at.settings.classifier
+    if MODEL in stored.manifest.digests:
+        model = classifier_from_bytes(stored.file(MODEL))
+    elif isinstance(source, Path) and file_digest(source) == stored.facts["origin"]:
+        model = load_classifier(source, data)
+    else:
+        raise RecourseError(
+            f"The classifier of {at.dataset} has changed since it was materialised. "
+            "Materialise it again, or use `recourse run`."
+        )
+    return Classifier(model, stored.facts["favourable_column"])

@@ -1,0 +1,73 @@
+"""`history`: the headline figures of every evaluation so far, and a check that they hold still."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import pandas as pd
+
+from recourse_assets.datasets.config.dataset import DriftBounds
+from recourse_assets.pipeline import issued
+from recourse_assets.pipeline.partition import Partition
+from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
+
+ASSET = "history"
+# Each evaluation is an artifact of its own, which is never written again and so never lost.
+FOLDER = "evaluations"
+_WATCHED = {"gap": "The gap", "no_plan": "The share of rejected people with no plan"}
+
+
+def history(at: Partition) -> Artifact:
+    plans, allocation = at.get("recourse_plans"), at.get("fairness_allocation")
+    if allocation.skipped:
+        return at.skip(ASSET, allocation.skipped)
+    now, store = datetime.now(UTC), at.project.artifacts
+
+    def build() -> Contents:
+        issued.issue(at, plans.table("plans"), plans.facts["fingerprints"], now.date())
+        batches = issued.recheck(at)
+        figures = _figures(at, plans, allocation, batches)
+        earlier = _evaluations(at)
+        latest = {"evaluated": now.isoformat(timespec="seconds"), **figures}
+        store.write((*at.key(FOLDER), f"{now:%Y%m%dT%H%M%S%f}"), "", Contents(facts=latest))
+        steady = _steadiness(earlier[-1] if earlier else None, latest, at.settings.drift)
+        return Contents(
+            {"history": pd.DataFrame([*earlier, latest]), "issued": batches},
+            facts=figures,
+            checks={"figures_are_steady": steady},
+        )
+
+    versions = [each.version for each in (plans, allocation, at.get("classifier"))]
+    return at.refresh(ASSET, [now.date(), versions, at.settings.drift], build)
+
+
+def _figures(
+    at: Partition, plans: Artifact, allocation: Artifact, batches: pd.DataFrame
+) -> dict[str, Any]:
+    rejected, checked = plans.facts["rejected"], batches[batches["still_pass"].notna()]
+    return {
+        **{name: plans.facts[name] for name in ("people", "rejected", "with_plan", "median_cost")},
+        "no_plan": 1 - plans.facts["with_plan"] / rejected if rejected else 0.0,
+        "gap": allocation.facts["gap_before"],
+        "auc": at.get("classifier").facts["auc"],
+        "issued_plans": int(checked["plans"].sum()),
+        "still_pass": int(checked["still_pass"].sum()),
+    }
+
+
+def _evaluations(at: Partition) -> list[dict[str, Any]]:
+    store, key = at.project.artifacts, at.key(FOLDER)
+    found = (store.find((*key, name)) for name in store.children(key))
+    return [evaluation.facts for evaluation in found if evaluation]
+
+
+def _steadiness(before: dict[str, Any] | None, now: dict[str, Any], bounds: DriftBounds) -> Verdict:
+    if before is None:
+        return Verdict(True, "This is the first evaluation.")
+    moves = [
+        f"{words} moved from {before[name]:.1%} to {now[name]:.1%} since {before['evaluated']}, "
+        f"past drift.{name} = {getattr(bounds, name):g}."
+        for name, words in _WATCHED.items()
+        if None not in (before[name], now[name])
+        and abs(now[name] - before[name]) > getattr(bounds, name)
+    ]
+    return Verdict(not moves, " ".join(moves) or f"No large move since {before['evaluated']}.")

@@ -1,0 +1,51 @@
+"""Plans as they were issued, and how many of them today's classifier still approves."""
+
+from datetime import date
+from typing import Any
+
+import pandas as pd
+
+from recourse_assets.pipeline.classifiers import stored_classifier
+from recourse_assets.pipeline.partition import Partition
+from recourse_assets.pipeline.tables import stored_dataset
+from recourse_assets.search.durability import still_approved
+from recourse_assets.search.plan_table import WITH_PLAN
+from recourse_assets.storage.artifacts import ArtifactUnavailableError, Contents
+from recourse_assets.storage.fingerprints import fingerprint
+
+FOLDER = "issued_plans"
+
+
+def issue(at: Partition, plans: pd.DataFrame, fingerprints: dict[str, str], day: date) -> None:
+    """Keeps the rows that have a plan, unless just these were issued on an earlier day."""
+    store, planned = at.project.artifacts, plans[plans["status"].isin(WITH_PLAN)]
+    version = fingerprint(fingerprints, int(pd.util.hash_pandas_object(planned).sum()))
+    earlier = [name for name in store.children(at.key(FOLDER)) if name.endswith(version[:12])]
+    name = earlier[0] if earlier else f"{day}-{version[:12]}"
+    facts = {"issued": name.rpartition("-")[0], "plans": len(planned), **fingerprints}
+    store.refresh(
+        (*at.key(FOLDER), name), version, lambda: Contents({"plans": planned}, facts=facts)
+    )
+
+
+def recheck(at: Partition) -> pd.DataFrame:
+    """One row a batch. `still_pass` is blank for one that is damaged or has other features."""
+    store, data = at.project.artifacts, stored_dataset(at)
+    classifier = stored_classifier(at, data)
+    columns = [f"to.{name}" for name in data.features]
+    rows: list[dict[str, Any]] = []
+    for name in store.children(at.key(FOLDER)):
+        row = {"batch": name, "still_pass": None}
+        try:
+            batch = store.get((*at.key(FOLDER), name))
+            row |= batch.facts
+            if set(columns) <= set((plans := batch.table("plans")).columns):
+                passed = still_approved(
+                    classifier.model, plans, data, favourable=classifier.favourable
+                )
+                row["still_pass"] = passed.sum()
+        except ArtifactUnavailableError:
+            pass
+        rows.append(row)
+    order = ["batch", "issued", "plans", "still_pass", "classifier", "cost", "rules"]
+    return pd.DataFrame(rows, columns=order).astype({"plans": "Int64", "still_pass": "Int64"})

@@ -1,0 +1,66 @@
+"""A config with the places where its results are kept."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from recourse_assets.datasets.config.project import Config, load_config
+from recourse_assets.storage.artifacts import ArtifactStore
+from recourse_assets.storage.locations import Locations
+
+if TYPE_CHECKING:
+    from recourse_assets.storage.label_store import LabelStore
+
+RECORDED, PLAIN = "recorded-llm", "l1"
+
+
+@dataclass(frozen=True)
+class Project:
+    config: Config
+    locations: Locations
+
+    @classmethod
+    def open(cls, config: Path | None = None) -> Self:
+        return cls(load_config(config), Locations.from_environment())
+
+    @cached_property
+    def artifacts(self) -> ArtifactStore:
+        return ArtifactStore(self.locations.artifacts)
+
+    @contextmanager
+    def label_store(self) -> Iterator["LabelStore"]:
+        from recourse_assets.storage.label_store import LabelStore
+
+        self.locations.home.mkdir(parents=True, exist_ok=True)
+        with closing(LabelStore(self.locations.label_store)) as store:
+            yield store
+
+    @property
+    def default_datasets(self) -> list[str]:
+        return list(self.config.own_datasets or self.config.datasets)
+
+    @property
+    def paid_labellers(self) -> list[str]:
+        return [name for name, spec in self.config.labellers.items() if spec.kind == "anthropic"]
+
+    @property
+    def default_labellers(self) -> list[str]:
+        """Those that cost nothing: a labeller that buys answers has to be asked for by name."""
+        names = dict.fromkeys([RECORDED, PLAIN, *self.config.own_labellers])
+        return [name for name in names if name not in self.paid_labellers]
+
+    def nightly_selection(self) -> dict[str, list[str]]:
+        """The labellers to evaluate on each dataset: the defaults, and all that were ever run."""
+        stored = self.artifacts.children
+        return {
+            dataset: [
+                labeller
+                for labeller in self.config.labellers
+                if labeller in {*self.default_labellers, *stored(("labelled_pairs", dataset))}
+            ]
+            for dataset in self.config.datasets
+            if dataset in {*self.default_datasets, *stored(("raw_dataset",))}
+        }
