@@ -1,0 +1,1 @@
+recourse_assets/defs/dagster.yaml

@@ -1,0 +1,3 @@
+from recourse_assets.cli.app import main
+
+main()

@@ -1,0 +1,119 @@
+"""`recourse plan` and `recourse allocate`: CSV on standard output."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from recourse_assets.cli.common import (
+    ConfigOption,
+    DatasetOption,
+    LabellerOption,
+    open_project,
+    print_csv,
+    say,
+    say_notes,
+)
+from recourse_assets.errors import RecourseError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from recourse_assets.pipeline.partition import Partition
+
+
+def plan(
+    dataset: DatasetOption,
+    people: Annotated[
+        Path | None, Argument(help="A file of people. Default: the dataset's own.")
+    ] = None,
+    labeller: LabellerOption = None,
+    keep: Annotated[
+        bool, Option("--keep", help="Keep the plans as issued, to be checked every night.")
+    ] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Print each person's reasons and cheapest way to approval, as CSV."""
+    from recourse_assets.cli.progress import progress_bar
+    from recourse_assets.pipeline import direct, issued
+    from recourse_assets.pipeline.plans import fingerprints
+    from recourse_assets.search.reasons import blanks_warning
+
+    with progress_bar() as watch:
+        at = direct.partition_for(open_project(config), dataset, labeller)
+        at = replace(at, progress=watch(f"{at}: plans"))
+        if people:
+            plans, notes = direct.plans_for_file(at, people)
+        else:
+            plans = direct.current_plans(at).table("plans").drop(columns=["l1_plan", "l1_cost"])
+            notes = at.get("raw_dataset").facts["notes"]
+    if keep:
+        issued.issue(at, plans, fingerprints(at), datetime.now(UTC).date())
+    warning = blanks_warning(plans.loc[plans["status"] != "approved", "decisive_blanks"])
+    say_notes([*notes, *filter(None, [warning]), *_unreviewed(at)])
+    print_csv(_numbered(plans))
+    counts = plans["status"].value_counts()
+    say(f"{at}: {', '.join(f'{n:,} {status}' for status, n in counts.items() if n) or 'nobody'}.")
+
+
+def allocate(
+    dataset: DatasetOption,
+    budget: Annotated[float | None, Option(help="In the units of the cost.")] = None,
+    labeller: LabellerOption = None,
+    max_gap: Annotated[
+        float | None, Option(help="The gap to stay within; without a budget, to reach cheapest.")
+    ] = None,
+    lam: Annotated[float | None, Option(help="What an approval is worth against gap².")] = None,
+    method: Annotated[str | None, Option(help="aviator, masage, avatar or cheapest.")] = None,
+    solver: Annotated[str | None, Option(help="exact or gurobi.")] = None,
+    config: ConfigOption = None,
+) -> None:
+    """Print the people whom a budget should help, as CSV. Options default to the config's."""
+    from recourse_assets.allocation.allocate import allocate as choose
+    from recourse_assets.cli.progress import progress_bar
+    from recourse_assets.pipeline import direct
+    from recourse_assets.pipeline.allocations import candidates
+
+    project = open_project(config)
+    settings = project.config.dataset(dataset).allocation
+    if budget is None and max_gap is None:
+        budget = settings.budget
+    if lam is None and max_gap is None:
+        lam, max_gap = settings.lam, settings.max_gap
+    if budget is None and max_gap is None:
+        raise RecourseError("Give --budget, --max-gap or both.")
+    with progress_bar() as watch:
+        at = direct.partition_for(project, dataset, labeller)
+        plans = direct.current_plans(replace(at, progress=watch(f"{at}: plans"))).table("plans")
+    people = candidates(at)
+    result = choose(
+        cost=people["cost"],
+        approved=people["approved"],
+        score=people["score"],
+        group=people.get("group"),
+        advantaged=at.get("raw_dataset").facts["advantaged"] if "group" in people else None,
+        budget=budget,
+        lam=lam,
+        max_gap=max_gap,
+        method=method or settings.method,
+        solver=solver or settings.solver,
+    )
+    shown = ["id", "group", "cost", "plan", "score_before", "score_after"]
+    print_csv(_numbered(plans.assign(cost=people["cost"])[shown])[result.chosen])
+    gap = f" The gap goes from {result.gap_before:.1%} to {result.gap:.1%}." * ("group" in people)
+    say(f"{at}: {result.funded:,} people chosen, for {result.spend:,.6g}.{gap}")
+    say_notes([*filter(None, [result.message]), *_unreviewed(at)])
+
+
+def _numbered(plans: "pd.DataFrame") -> "pd.DataFrame":
+    """With each person's `row` in their file, from 1, and no column that the dataset lacks."""
+    lacking = [name for name in ("id", "group") if plans[name].isna().all()]
+    return plans.drop(columns=lacking).set_axis(plans.index + 1).reset_index(names="row")
+
+
+def _unreviewed(at: "Partition") -> list[str]:
+    from recourse_assets.cli.summary import unreviewed_note
+
+    return [unreviewed_note(at)] if at.settings.unreviewed else []

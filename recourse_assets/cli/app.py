@@ -1,0 +1,40 @@
+"""The commands, and how they end."""
+
+import sys
+
+import typer
+
+from recourse_assets.cli import advice, labels, running, setup
+from recourse_assets.cli.common import MISTAKE, ConfigOption, say, use_config
+from recourse_assets.errors import RecourseError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (
+    running.run,
+    running.ui,
+    setup.init,
+    advice.plan,
+    advice.allocate,
+    labels.estimate,
+    labels.pairs,
+    labels.agreement,
+    labels.resample,
+):
+    app.command()(command)
+
+
+@app.callback()
+def recourse(config: ConfigOption = None) -> None:
+    """Learn how hard changes are, find the easiest way to approval, and allocate help fairly."""
+    use_config(config)
+
+
+def main() -> None:
+    try:
+        app(prog_name="recourse")
+    except RecourseError as error:
+        say(f"Error: {error}")
+        sys.exit(MISTAKE)
+    except OSError as error:
+        say(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,57 @@
+"""Options and output that the commands share."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from recourse_assets.pipeline.project import Project
+
+MISTAKE = 2
+"""The exit code for something that the user can put right."""
+
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option(help="The config. Default: $RECOURSE_CONFIG, else ./recourse.toml if it exists."),
+]
+DatasetOption = Annotated[str, typer.Option(help="A dataset of the config, or a built-in one.")]
+LabellerOption = Annotated[
+    str | None, typer.Option(help="Default: recorded-llm where it has labels, else l1.")
+]
+
+
+def use_config(config: Path | None) -> None:
+    """Through the environment, so that Dagster's own processes read the same file."""
+    if config:
+        os.environ["RECOURSE_CONFIG"] = str(config.absolute())
+
+
+def open_project(config: Path | None) -> "Project":
+    from recourse_assets.pipeline.project import Project
+
+    use_config(config)
+    return Project.open()
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(f"Note: {note}")
+
+
+def print_csv(table: "pd.DataFrame") -> None:
+    """No text becomes a formula in a spreadsheet."""
+    from recourse_assets.comparisons.pair_sheets import escaped
+
+    texts = table.select_dtypes(exclude=["number", "bool"]).columns
+    safe = table.assign(**{name: escaped(table[name].astype("str")) for name in texts})
+    safe.to_csv(sys.stdout, index=False, lineterminator="\n", float_format="%.15g")

@@ -1,0 +1,91 @@
+"""`recourse run` and `recourse ui`."""
+
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from recourse_assets.cli.common import MISTAKE, ConfigOption, open_project, say
+
+if TYPE_CHECKING:
+    from recourse_assets.defs.launching import Outcome
+    from recourse_assets.pipeline.project import Project
+
+PortOption = Annotated[int, Option(min=1, max=65535, help="The UI's port, on loopback.")]
+
+
+def run(
+    dataset: Annotated[
+        list[str] | None, Option(help="Repeat for several. Default: the config's, else all.")
+    ] = None,
+    labeller: Annotated[
+        list[str] | None,
+        Option(help="Repeat for several. Default: recorded-llm, l1 and your free ones."),
+    ] = None,
+    nightly: Annotated[
+        bool, Option("--nightly", help="Do what the schedule does: evaluate, and buy nothing.")
+    ] = False,
+    config: ConfigOption = None,
+) -> None:
+    """Materialise the assets through Dagster, print a summary and write the report."""
+    from recourse_assets.cli.progress import progress_bar
+
+    project = open_project(config)
+    selection = _selection(project, dataset, labeller, nightly)
+    outcomes = []
+    with progress_bar() as watch:
+        watch("Loading")
+        from recourse_assets.cli.summary import print_summary
+        from recourse_assets.defs.launching import Launcher
+
+        started = time.monotonic()
+        for outcome in Launcher(project, watch).stages(selection, nightly=nightly):
+            say(_outcome_in_words(outcome, time.monotonic() - started))
+            outcomes.append(outcome)
+            started = time.monotonic()
+    print_summary(project, outcomes)
+    if not (labeller or nightly):
+        for name in project.paid_labellers:
+            say(f"Note: {name} costs money, so it runs only with --labeller {name}.")
+    finish(outcomes)
+
+
+def finish(outcomes: list["Outcome"]) -> None:
+    """Says each fault once, and exits accordingly."""
+    faults = list(dict.fromkeys(fault for outcome in outcomes for fault in outcome.faults))
+    for fault in faults:
+        say(f"Error: {fault.message}")
+    if faults:
+        raise typer.Exit(MISTAKE if all(fault.mistake for fault in faults) else 1)
+
+
+def _selection(
+    project: "Project", datasets: list[str] | None, labellers: list[str] | None, nightly: bool
+) -> dict[str, list[str]]:
+    for name in datasets or ():
+        project.config.dataset(name)
+    for name in labellers or ():
+        project.config.labeller(name)
+    usual = project.default_labellers
+    known = (
+        project.nightly_selection() if nightly else dict.fromkeys(project.default_datasets, usual)
+    )
+    return {
+        name: list(dict.fromkeys(labellers or known.get(name, usual))) for name in datasets or known
+    }
+
+
+def _outcome_in_words(outcome: "Outcome", seconds: float) -> str:
+    name = " / ".join(filter(None, [outcome.dataset, outcome.labeller])) or "report"
+    counts = {"built": outcome.rebuilt, "reused": outcome.reused, "skipped": outcome.skipped}
+    done = [f"{len(assets)} {word}" for word, assets in counts.items() if assets]
+    return f"{name:<28} {', '.join(done + ['FAILED'] * bool(outcome.faults)):<26} {seconds:5.1f} s"
+
+
+def ui(port: PortOption = 3000, config: ConfigOption = None) -> None:
+    """Open Dagster's UI, with the daemon that runs backfills and the nightly schedule."""
+    project = open_project(config)
+    from recourse_assets.defs.serving import serve
+
+    raise typer.Exit(serve(project, port, say))

@@ -1,0 +1,26 @@
+"""All the definitions, for one project."""
+
+import dagster as dg
+
+from recourse_assets.defs.assets import pipeline_assets
+from recourse_assets.defs.housekeeping import housekeeping_sensor
+from recourse_assets.defs.jobs import pipeline_jobs
+from recourse_assets.defs.nightly import nightly_schedule, nightly_sensor
+from recourse_assets.defs.partitions import partitions_of
+from recourse_assets.defs.resources import JsonIOManager, nobody_watching
+from recourse_assets.pipeline.partition import Watcher
+from recourse_assets.pipeline.project import Project
+
+
+def assemble(project: Project, watcher: Watcher = nobody_watching) -> dg.Definitions:
+    jobs = pipeline_jobs()
+    handover = JsonIOManager(project.artifacts)
+    return dg.Definitions(
+        assets=pipeline_assets(partitions_of(project.config)),
+        jobs=jobs,
+        schedules=[nightly_schedule(project)],
+        sensors=[nightly_sensor(project, jobs), housekeeping_sensor(project)],
+        resources={"project": project, "watcher": watcher, "handover": handover},
+        # A process a step would spend more time importing than working.
+        executor=dg.in_process_executor,
+    )

@@ -1,0 +1,97 @@
+"""Running the three stages from a command, without a daemon."""
+
+import socket
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import dagster as dg
+
+from recourse_assets.defs.build import assemble
+from recourse_assets.defs.housekeeping import HOST_TAG, clear_up
+from recourse_assets.defs.instance import open_instance
+from recourse_assets.defs.jobs import FULL, NIGHTLY
+from recourse_assets.defs.partitions import partition_key
+from recourse_assets.defs.wiring import MISTAKE
+from recourse_assets.pipeline.partition import Watcher
+from recourse_assets.pipeline.project import Project
+
+# Dagster's own log goes to its event store, where the UI shows it.
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+@dataclass(frozen=True)
+class Fault:
+    message: str
+    mistake: bool
+    """Whether the user can put it right."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one run ended. The first three fields name assets."""
+
+    rebuilt: list[str]
+    reused: list[str]
+    skipped: list[str]
+    faults: list[Fault]
+    dataset: str = ""
+    labeller: str = ""
+
+
+class Launcher:
+    def __init__(self, project: Project, watcher: Watcher) -> None:
+        self._project = project
+        self._definitions = assemble(project, watcher)
+        self._instance = open_instance(project.locations)
+
+    def stages(
+        self, selection: Mapping[str, Sequence[str]], *, nightly: bool = False
+    ) -> Iterator[Outcome]:
+        """Each dataset, then its labellers, then the report, whatever has failed before."""
+        jobs = NIGHTLY if nightly else FULL
+        for dataset, labellers in selection.items():
+            prepared = self.run(jobs.datasets, dataset)
+            yield prepared
+            if not prepared.faults:
+                yield from (self.run(jobs.labellers, dataset, labeller) for labeller in labellers)
+        yield self.run(jobs.report)
+        clear_up(self._instance, self._project)
+
+    def run(self, job: str, dataset: str = "", labeller: str = "") -> Outcome:
+        result = self._definitions.resolve_job_def(job).execute_in_process(
+            run_config=QUIET,
+            instance=self._instance,
+            partition_key=partition_key(dataset, labeller) or None,
+            raise_on_error=False,
+            tags={HOST_TAG: socket.gethostname()},
+        )
+        built = [event.materialization for event in result.get_asset_materialization_events()]
+        shown = {each.asset_key.path[-1]: each.metadata for each in built}
+        done = {
+            asset: shown[asset]["reused"].value for asset in shown if "skipped" not in shown[asset]
+        }
+        return Outcome(
+            rebuilt=[asset for asset, reused in done.items() if not reused],
+            reused=[asset for asset, reused in done.items() if reused],
+            skipped=[asset for asset in shown if asset not in done],
+            faults=_faults(result),
+            dataset=dataset,
+            labeller=labeller,
+        )
+
+
+def _faults(result: dg.ExecuteInProcessResult | dg.JobExecutionResult) -> list[Fault]:
+    if result.success:
+        return []
+    faults = [
+        Fault(f"check {check.check_name} failed: {check.description}", mistake=False)
+        for check in result.get_asset_check_evaluations()
+        if not check.passed and check.severity is dg.AssetCheckSeverity.ERROR
+    ]
+    for event in result.get_step_failure_events():
+        failure = event.step_failure_data
+        if own := failure.user_failure_data:
+            faults.append(Fault(own.description or "", bool(own.metadata[MISTAKE].value)))
+        elif not faults:
+            faults.append(Fault(failure.error_display_string, mistake=False))
+    return list(dict.fromkeys(faults)) or [Fault("The run failed; see `recourse ui`.", False)]

@@ -1,0 +1,80 @@
+"""Dagster's UI and daemon, kept in step with the config."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import closing, suppress
+from http.client import HTTPConnection
+from pathlib import Path
+
+from recourse_assets.datasets.config.project import find_config, load_config
+from recourse_assets.defs.instance import open_instance
+from recourse_assets.errors import RecourseError
+from recourse_assets.pipeline.project import Project
+
+HOST = "127.0.0.1"
+SECONDS_BETWEEN_LOOKS = 2
+RELOAD = "mutation { reloadWorkspace { __typename } }"
+
+
+def serve(project: Project, port: int, say: Callable[[str], None]) -> int:
+    """Runs until interrupted, and returns Dagster's exit code."""
+    _require_free(port)
+    open_instance(project.locations).dispose()
+    # `dagster dev` starts other programs of this environment, which need not be activated.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    # It also inherits how SIGINT is handled, which a shell turns off for a background job.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
+    options = ["--module-name", "recourse_assets.definitions", "--host", HOST, "--port", str(port)]
+    say(f"Dagster is starting on http://{HOST}:{port}. Stop it with Ctrl-C.")
+    with subprocess.Popen([sys.executable, "-m", "dagster", "dev", *options]) as dagster:
+        try:
+            _reload_on_change(dagster, port, say)
+        except KeyboardInterrupt:
+            dagster.send_signal(signal.SIGINT)
+        return dagster.wait()
+
+
+def _require_free(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        raise RecourseError(f"Port {port} can't be used. Choose another with --port.") from error
+
+
+def _reload_on_change(
+    dagster: subprocess.Popen[bytes], port: int, say: Callable[[str], None]
+) -> None:
+    loaded = _config_stamp()
+    while dagster.poll() is None:
+        with suppress(subprocess.TimeoutExpired):
+            dagster.wait(SECONDS_BETWEEN_LOOKS)
+        if (stamp := _config_stamp()) == loaded:
+            continue
+        try:
+            load_config()
+            _ask_for_reload(port)
+            say("The config has changed, and was loaded again.")
+        except RecourseError as error:
+            say(f"Error: {error}")
+        except OSError:
+            continue  # The UI isn't up yet.
+        loaded = stamp
+
+
+def _config_stamp() -> int | None:
+    with suppress(FileNotFoundError):
+        return path.stat().st_mtime_ns if (path := find_config()) else None
+    return None
+
+
+def _ask_for_reload(port: int) -> None:
+    with closing(HTTPConnection(HOST, port, timeout=120)) as ui:
+        body = json.dumps({"query": RELOAD})
+        ui.request("POST", "/graphql", body, {"content-type": "application/json"})
+        ui.getresponse().read()
