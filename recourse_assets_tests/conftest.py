@@ -5,6 +5,8 @@ from hypothesis import HealthCheck, settings
 
 import recourse_assets as ra
 from recourse_assets.datasets.config.project import BUNDLED
+from recourse_assets_tests.fake_anthropic import KEY, FakeAnthropic
+from recourse_assets_tests.workspace import Workspace
 
 settings.register_profile(
     "seeded",
@@ -48,3 +50,15 @@ def heloc():
 @pytest.fixture(scope="session")
 def recorded():
     return lambda data: ra.read_pairs(BUNDLED / "labels" / f"{data.name}.csv.gz", data)
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path).create()
+
+
+@pytest.fixture
+def loopback_api(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    with FakeAnthropic() as api:
+        yield api

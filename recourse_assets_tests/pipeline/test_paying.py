@@ -1,0 +1,74 @@
+import shutil
+
+import pandas as pd
+import pytest
+
+from recourse_assets import RecourseError
+from recourse_assets.pipeline import tables
+from recourse_assets_tests.pipeline.steps import label, rebuilt
+from recourse_assets_tests.workspace import loans
+
+
+@pytest.fixture
+def api(workspace, loopback_api):
+    workspace.add_claude(loopback_api)
+    assert label(workspace.at("claude")).this_run["requests_this_run"] == loopback_api.count == 60
+    return loopback_api
+
+
+def test_a_wiped_home_a_grown_table_and_new_rules_buy_nothing(workspace, api):
+    pairs = workspace.at("claude").get("labelled_pairs").table("pairs")
+    shutil.rmtree(workspace.home / "artifacts")
+    workspace.write_table(pd.concat([loans(300, seed=3, first_id=600), loans()]))
+    workspace.set("datasets.loans.features.debts.action", "any")
+    workspace.set("datasets.loans.features.savings.range", [0, 30])
+    again = label(workspace.at("claude"))
+    assert api.count == 60
+    assert again.this_run["dollars_this_run"] == 0
+    pd.testing.assert_frame_equal(again.table("pairs"), pairs)
+
+
+def test_a_grown_graph_keeps_its_pairs_even_once_wiped(workspace, api):
+    workspace.set("datasets.loans.comparisons.recourses", 300)
+    workspace.set("labellers.claude.max_pairs", 80)
+    label(workspace.at("claude"))
+    shutil.rmtree(workspace.home / "artifacts")
+    assert label(workspace.at("claude")).facts["labelled"] == api.count == 80
+
+
+def test_new_features_need_a_resample_once_labels_were_bought(workspace, api):
+    workspace.set("datasets.loans.features.debts.kind", "real")
+    with pytest.raises(RecourseError, match="recourse resample --dataset loans"):
+        tables.raw_dataset(workspace.at())
+    refused = workspace.recourse("resample", "--dataset", "loans")
+    assert refused.code == 2
+    assert "requests are unpaid" in refused.err
+    assert workspace.recourse("resample", "--dataset", "loans", "--yes").code == 0
+    assert not tables.raw_dataset(workspace.at()).reused
+    assert api.count == 60
+
+
+def test_new_features_are_free_while_nothing_was_bought(workspace):
+    label(workspace.at())
+    workspace.set("datasets.loans.features.debts.kind", "real")
+    assert label(workspace.at()).table("pairs")["a_to.debts"].dtype == float
+
+
+def test_the_cap_keeps_what_was_bought_and_a_higher_one_goes_on(workspace, loopback_api):
+    workspace.add_claude(loopback_api, max_usd=0.005, max_tokens=300)
+    capped = label(workspace.at("claude"))
+    assert 0 < capped.facts["labelled"] == loopback_api.count < 60
+    assert "raise max_usd" in capped.checks["labels_complete"].message
+    assert not capped.checks["labels_complete"].passed
+    workspace.set("labellers.claude.max_usd", 5)
+    assert label(workspace.at("claude")).facts["labelled"] == loopback_api.count == 60
+
+
+def test_a_pinned_model_prices_plans_whatever_is_learned_later(workspace, api):
+    rebuilt(workspace.at("claude"))
+    models = workspace.at("claude").get("cost_models")
+    (workspace.folder / "reviewed.safetensors").write_bytes(models.file("effort.safetensors"))
+    workspace.set("datasets.loans.cost.pinned.claude", "reviewed.safetensors")
+    rebuilt(workspace.at("claude"))
+    workspace.set("labellers.claude.max_pairs", 120)
+    assert rebuilt(workspace.at("claude")) == {"labelled_pairs", "cost_models", "metric_table"}

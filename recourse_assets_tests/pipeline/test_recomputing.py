@@ -1,0 +1,110 @@
+import shutil
+
+import pandas as pd
+import pytest
+
+from recourse_assets.pipeline import plans
+from recourse_assets_tests.pipeline.steps import rebuilt
+from recourse_assets_tests.workspace import Workspace, loans
+
+PLANS_ON = {"recourse_plans", "fairness_allocation", "history"}
+COSTS_ON = {"labelled_pairs", "cost_models", "metric_table"}
+
+
+@pytest.fixture(scope="module")
+def finished_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finished")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        assert len(rebuilt(Workspace(folder).create().at())) == 10
+    return folder
+
+
+@pytest.fixture
+def finished(finished_folder, tmp_path):
+    shutil.copytree(finished_folder, tmp_path, dirs_exist_ok=True)
+    return Workspace(tmp_path)
+
+
+def test_nothing_is_rebuilt_when_nothing_changed_even_in_another_folder(finished):
+    assert rebuilt(finished.at()) == set()
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "expected"),
+    [
+        ("datasets.loans.allocation.budget", 3, {"fairness_allocation", "history"}),
+        ("datasets.loans.margin", 0.1, PLANS_ON),
+        ("datasets.loans.features.savings.max_step", 5, {"raw_dataset", *PLANS_ON}),
+        ("datasets.loans.classifier", "xgboost", {"classifier", *PLANS_ON}),
+        ("datasets.loans.cost.fair_bound", 2, {"metric_table"}),
+        ("datasets.loans.drift.gap", 0.5, {"history"}),
+        ("labellers.l1.max_pairs", 250, COSTS_ON),
+    ],
+)
+def test_a_setting_rebuilds_only_what_depends_on_it(finished, key, value, expected):
+    finished.set(key, value)
+    assert rebuilt(finished.at()) == expected
+
+
+def test_new_rows_leave_the_pairs_and_costs_alone(finished):
+    before = finished.at().get("raw_dataset").table("outcomes")["holdout"]
+    richer = loans(200, seed=1, first_id=600).assign(savings=lambda t: t.savings * 3, housing="van")
+    finished.write_table(pd.concat([loans(), richer]))
+    assert rebuilt(finished.at()) == {"raw_dataset", "classifier", "metric_table", *PLANS_ON}
+    assert finished.at().get("raw_dataset").table("outcomes")["holdout"][:600].equals(before)
+
+
+def test_new_applicants_leave_the_classifier_alone(finished):
+    finished.write_table(loans(40, seed=2, first_id=9000).drop(columns="BAD"), "today.csv")
+    finished.set("datasets.loans.applicants", "today.csv")
+    assert rebuilt(finished.at()) == {"raw_dataset", *PLANS_ON}
+    ids = finished.at().get("recourse_plans").table("plans")["id"]
+    assert list(ids) == [f"{9000 + row:05}" for row in range(40)]
+
+
+def test_every_damaged_artifact_is_rebuilt_to_the_same_version(finished):
+    assets = {"raw_dataset", "classifier", "comparison_graph", *COSTS_ON, *PLANS_ON} - {"history"}
+    stored = {asset: finished.at().get(asset) for asset in assets}
+    for artifact in stored.values():
+        artifact.store.files.pipe_file(artifact.path(next(iter(artifact.manifest.digests))), b"?")
+    assert rebuilt(finished.at()) == assets
+    assert all(finished.at().get(asset).version == stored[asset].version for asset in assets)
+
+
+def test_chunks_give_the_plans_of_one_piece_and_survive_an_interruption(finished, monkeypatch):
+    at = finished.at()
+    whole = at.get("recourse_plans").table("plans")
+    at.project.artifacts.remove(at.key("recourse_plans"))
+    monkeypatch.setattr(plans, "PEOPLE_A_CHUNK", 250)
+    step = plans.recourse_plans
+    chunks = step.split(at)
+    assert chunks == [(0, 250), (250, 500), (500, 600)]
+    step.work(at, chunks[1])
+    receipts = [step.work(at, rows) for rows in chunks]
+    assert [receipt["reused"] for receipt in receipts] == [False, True, False]
+    pd.testing.assert_frame_equal(step.finish(at, receipts).table("plans"), whole)
+
+
+def test_history_warns_of_a_move_and_rechecks_the_issued_plans(finished):
+    issued = finished.at().get("recourse_plans").facts["with_plan"]
+    assert finished.at().get("history").facts["still_pass"] == issued > 0
+
+    finished.write_table(loans().assign(BAD=lambda t: t.BAD | (t.savings < 30)))
+    rebuilt(finished.at())
+    history = finished.at().get("history")
+    assert len(history.table("history")) == 2
+    assert not history.checks["figures_are_steady"].passed
+    assert "no plan moved" in history.checks["figures_are_steady"].message
+    batches = history.table("issued").set_index("plans")
+    assert batches.loc[issued, "still_pass"] < issued / 2
+    assert batches["classifier"].nunique() == 2
+    assert batches["cost"].nunique() == 1
+
+
+def test_history_outlives_its_own_artifact(finished):
+    at = finished.at()
+    first = at.get("history").table("history").iloc[0]
+    at.project.artifacts.remove(at.key("history"))
+    rebuilt(at)
+    pd.testing.assert_series_equal(at.get("history").table("history").iloc[0], first)
