@@ -1,6 +1,5 @@
 """What `recourse run` prints when it has finished."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -24,7 +23,7 @@ def print_summary(project: Project, outcomes: Sequence["Outcome"]) -> None:
     planned = [at for at in labelled if not at.get("recourse_plans").skipped]
     paragraphs = ["\n".join(_table(planned)), *_example(planned)] if planned else []
     notes = [note for at in ended if at.dataset for note in _notes(at, planned)]
-    paragraphs.append("\n".join(_wrapped(note) for note in dict.fromkeys(notes)))
+    paragraphs.append("\n".join(dict.fromkeys(notes)))
     if not outcomes[-1].faults:
         paragraphs.append(f"Report: {report_path(project)}")
     print("\n" + "\n\n".join(filter(None, paragraphs)))
@@ -98,9 +97,3 @@ def _labeller_notes(at: Partition, planned: list[Partition]) -> Iterator[str]:
         with at.project.label_store() as store:
             spent = store.ledger.spending(at.labeller).spent
         yield f"Note: {at.labeller} has spent ${spent:,.2f} in all."
-
-
-def _wrapped(note: str) -> str:
-    return textwrap.fill(
-        note, 100, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
-    )
