@@ -124,3 +124,10 @@ def test_a_frozen_reference_keeps_the_positions_of_its_levels():
     assert list(data.X["job"].cat.codes) == [0, 2, 0, -1]
     with pytest.raises(RecourseError, match=r"'income'.*recourse resample"):
         with_reference(load(features=FEATURES | {"income": {"kind": "real"}}), frozen)
+
+
+def test_a_note_names_the_most_affected_columns_and_sums_the_rest():
+    table = pd.DataFrame({f"x{n}": [np.nan] * n + list(range(10 - n)) for n in range(1, 8)})
+    data = make_dataset(table.assign(y=[0, 1] * 5), {name: {"kind": "real"} for name in table})
+    assert noted(data, "blanks in x7 (7 rows), x6 (6 rows)")
+    assert noted(data, "x3 (3 rows), and 2 more columns (3 cells).")

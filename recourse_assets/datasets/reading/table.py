@@ -12,6 +12,8 @@ from recourse_assets.datasets.config.file_format import FormatKeys, Mark
 from recourse_assets.datasets.spelling import counted
 from recourse_assets.errors import RecourseError
 
+_NAMED_COLUMNS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -29,7 +31,7 @@ class Table:
     def notes(self) -> tuple[str, ...]:
         lines = []
         for text, counts in self._noted.items():
-            places = ", ".join(f"{name} ({counted(rows, 'row')})" for name, rows in counts.items())
+            places = _columns_in_words(counts)
             lines.append(f"{self.path.name}: {text}" + (f" in {places}." if places else ""))
         return tuple(lines)
 
@@ -65,6 +67,15 @@ class Table:
         """
         codes, values = pd.factorize(self.cells[column], use_na_sentinel=False)
         return codes, pd.Series(values).astype("str").fillna("").str.strip()
+
+
+def _columns_in_words(counts: dict[str, int]) -> str:
+    """The most affected columns by name, and the rest in sum."""
+    ranked = sorted(counts.items(), key=lambda item: -item[1])
+    parts = [f"{name} ({counted(rows, 'row')})" for name, rows in ranked[:_NAMED_COLUMNS]]
+    if rest := [rows for _, rows in ranked[_NAMED_COLUMNS:]]:
+        parts.append(f"and {counted(len(rest), 'more column')} ({counted(sum(rest), 'cell')})")
+    return ", ".join(parts)
 
 
 def rows_in_words(numbers: Any, unit: str) -> str:
