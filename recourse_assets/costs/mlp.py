@@ -3,7 +3,8 @@
 torch trains it. Pricing repeats the forward pass in numpy, so that it needs no torch.
 """
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +19,15 @@ if TYPE_CHECKING:
 WIDTH = 256
 LEAK = 0.01
 NORM_EPSILON = 1e-5
-LEARNING_RATE = 3e-4
+ADAM: dict[str, Any] = {
+    "lr": 3e-4,
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0.0,
+    "amsgrad": False,
+    "maximize": False,
+}
 BATCH_PAIRS = 64
 STEPS_A_CHECK = 25
 PATIENCE = 6  # checks without a better validation loss
@@ -77,13 +86,11 @@ def _train(card: Card, labels: Labels) -> Arrays:
     inputs, chances = _tensors(card, training)
     check_inputs, check_chances = _tensors(card, validation)
     net = network(inputs.shape[-1])
-    optimiser = torch.optim.Adam(net.parameters(), lr=LEARNING_RATE, fused=True)
+    step = adam_for(net)
     best, losses = {}, []
     for check in range(MAX_CHECKS):
         for batch in torch.randint(len(training), (STEPS_A_CHECK, BATCH_PAIRS)):
-            optimiser.zero_grad()
-            _loss(net, inputs[:, batch], chances[batch]).backward()
-            optimiser.step()
+            step(_loss(net, inputs[:, batch], chances[batch]))
         with torch.no_grad():
             first = slice(MAX_VALIDATION_PAIRS)
             losses.append(_loss(net, check_inputs[:, first], check_chances[first]).item())
@@ -93,6 +100,23 @@ def _train(card: Card, labels: Labels) -> Arrays:
         if waited >= PATIENCE:
             break
     return best
+
+
+def adam_for(net: "nn.Module") -> Callable[["Tensor"], None]:
+    """Steps of Adam, without the class `Adam`, which takes seconds to import a compiler."""
+    import torch
+    from torch.optim.adam import adam
+
+    weights: list[Tensor] = list(net.parameters())
+    means, squares = ([torch.zeros_like(each) for each in weights] for _ in range(2))
+    steps = [torch.zeros(()) for _ in weights]
+
+    def step(loss: "Tensor") -> None:
+        gradients = list(torch.autograd.grad(loss, weights))
+        with torch.no_grad():
+            adam(weights, gradients, means, squares, [], steps, fused=True, **ADAM)
+
+    return step
 
 
 def _tensors(card: Card, labels: Labels) -> tuple["Tensor", "Tensor"]:

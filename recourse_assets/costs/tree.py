@@ -103,11 +103,8 @@ def _best_split(bins: _Bins, leaves: Ints, values: Floats, chances: Floats) -> F
         # A pair whose two sides both move to the new leaf keeps its logit.
         both = np.minimum(*np.split(cells, 2))[together]
         curvature = above(cells, bends) - 2 * above(both, bend[together])
-        gains = (above(cells, pulls) ** 2 / (curvature + RIDGE))[:, : len(thresholds)]
-        low = np.cumsum(
-            np.bincount(cells, minlength=len(values) * (BINS + 1)).reshape(-1, BINS + 1), 1
-        )
-        gains[low[:, : len(thresholds)] == 0] = 0
+        divides = above(cells, np.ones(len(cells))) < np.bincount(leaves)[:, None]
+        gains = divides * above(cells, pulls) ** 2 / (curvature + RIDGE)
         if gains.max() > most:
             leaf, cut = np.unravel_index(gains.argmax(), gains.shape)
             best, most = np.array([leaf, column, thresholds[cut]]), gains.max()

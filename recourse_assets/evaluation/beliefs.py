@@ -27,7 +27,7 @@ from recourse_assets.datasets.encoding import encode
 from recourse_assets.errors import RecourseError
 from recourse_assets.evaluation.measures import code_in_words
 
-REPLICATES = 30
+REPLICATES = 20
 LEVEL_90 = 1.645  # deviations either side of a 90% interval
 PEOPLE = 50
 GIVENS_A_MOVE = 2

@@ -56,4 +56,4 @@ def rising(costs: Floats) -> float:
     middle = (costs.shape[-1] - 1) / 2
     order, ranked = np.arange(costs.shape[-1]) - middle, ranks(costs) - 1 - middle
     lengths = np.linalg.norm(ranked, axis=-1) * np.linalg.norm(order)
-    return float(np.mean(ranked @ order / np.where(lengths > 0, lengths, 1)))
+    return float(np.mean(ranked @ order / np.where(lengths > 0, lengths, 1)).round(12))

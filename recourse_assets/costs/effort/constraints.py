@@ -13,9 +13,9 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.errors import RecourseError
 
-PEOPLE = 200
+PEOPLE = 1000
 # A ranking's margin is wide since it must also hold for people other than these.
-MARGINS = {"ranking": np.log(1.25), "trend": np.log(1.01), "dependency": np.log(1.05)}
+MARGINS = {"ranking": np.log(1.3), "trend": np.log(1.01), "dependency": np.log(1.05)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ inflate the effect of context on every other comparison.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -82,7 +82,7 @@ class Problem:
     def solve(self, counts: Floats | None = None, start: Floats | None = None) -> Floats:
         """The best point when pair i counts `counts[i]` times, as in a bootstrap.
 
-        Constraints are met by an augmented Lagrangian, to at least half of their margins.
+        Constraints are met by an augmented Lagrangian, to three quarters of their margins.
         """
         counts = self._informative * (1.0 if counts is None else counts)
         point = np.zeros(len(self.prior.floors) + 2) if start is None else start
@@ -93,7 +93,7 @@ class Problem:
         for _ in range(MAX_ROUNDS):
             point = self._descend(point, counts, pressures, stiffness)
             shortfalls = self.constraints.shortfalls(self._weights(point))[0]
-            broken = np.flatnonzero(shortfalls > self.constraints.margins / 2)
+            broken = np.flatnonzero(shortfalls > self.constraints.margins / 4)
             if not len(broken):
                 return point
             pressures = np.maximum(0, pressures + stiffness * shortfalls)
@@ -137,7 +137,7 @@ class Problem:
         floors = np.append(self.prior.floors, [-np.inf, -np.inf]) / units
         options = {"ftol": TOLERANCE, "maxiter": MAX_ITERATIONS}
         # Sums on one thread have one order, so that a fit is the same on any number of cores.
-        with self._threads.limit(limits=1):
+        with _thread_pools().limit(limits=1):
             result = minimize(
                 scaled,
                 start / units,
@@ -157,10 +157,6 @@ class Problem:
         return self.prior.mean + self.prior.loadings @ point[:-2]
 
     @cached_property
-    def _threads(self) -> ThreadpoolController:
-        return ThreadpoolController()
-
-    @cached_property
     def _informative(self) -> Floats:
         """0 for a pair with a side that changes nothing, which costs 0 whatever the weights."""
         changes = np.bincount(self.design.owners, minlength=self.design.totals)
@@ -174,6 +170,11 @@ class Problem:
         by_effect = by_weight @ self.prior.loadings.power(2)
         by_sharpness = np.full(2, 30 * len(self.targets) * SHARPNESS_SPREAD**2)
         return (1 + 0.003 * np.append(by_effect, by_sharpness)) ** -0.5
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _twins(card: Card, labels: Labels) -> Mask:

@@ -1,0 +1,106 @@
+"""Cost models on the recorded labels: agreement, the price of constraints, and speed.
+
+python benchmarks/costs.py [agreement] [constraints] [speed]
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import recourse_assets as ra
+from recourse_assets.comparisons.pairs import side
+from recourse_assets.costs.fitting import fit_labels
+from recourse_assets.costs.labels import read_labels
+from recourse_assets.datasets.config.project import BUNDLED
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.evaluation.agreement import scores
+
+SIZES = (1920, 600, 150)
+FOLD_SEED = 1  # the settings were chosen on the folds of seed 0
+
+Recorded = list[tuple[Dataset, pd.DataFrame]]
+
+
+def cross_validate(data: Dataset, pairs: pd.DataFrame, model: str, size: int) -> float:
+    """Percent agreement with strict labels, over five folds."""
+    labels = read_labels(pairs, data.reference.columns)
+    folds = np.array_split(np.random.default_rng(FOLD_SEED).permutation(len(labels)), 5)
+    scored = []
+    for number, fold in enumerate(folds):
+        training = labels.take(np.concatenate(folds[number + 1 :] + folds[:number])[:size])
+        cost = ra.distance(model, data) if model == "l1" else fit_labels(data, training, model)
+        scored.append(scores(cost, data, labels.take(fold)))
+    return 100 * np.concatenate(scored).mean()
+
+
+def agreement(recorded: Recorded) -> pd.DataFrame:
+    cases = [(model, size) for model in ("effort", "mlp", "tree") for size in SIZES] + [("l1", 0)]
+    columns = {
+        data.name: {case: cross_validate(data, pairs, *case) for case in cases}
+        for data, pairs in recorded
+    }
+    return pd.DataFrame(columns).assign(mean=lambda table: table.mean(axis=1)).round(1)
+
+
+def constraints(recorded: Recorded) -> pd.DataFrame:
+    rows = {}
+    for data, pairs in recorded:
+        for binding in (False, True):
+            experts = data.config.experts.model_copy(update={"constraint": binding})
+            bound = replace(data, config=data.config.model_copy(update={"experts": experts}))
+            audit = ra.audit(ra.fit_cost(bound, pairs), bound, explore=False)
+            rows[data.name, "constraints" if binding else "tests"] = {
+                "hold": f"{audit.statements['holds'].sum()} of {len(audit.statements)}",
+                "agreement": round(cross_validate(bound, pairs, "effort", SIZES[0]), 1),
+                "feature": audit.feature_cost,
+                "relative": audit.relative_cost,
+                "dependent": audit.dependent_cost,
+            }
+    return pd.DataFrame.from_dict(rows, orient="index").round(2)
+
+
+def speed(recorded: Recorded) -> pd.DataFrame:
+    return pd.DataFrame({data.name: timings(data, pairs) for data, pairs in recorded}).round(2)
+
+
+def timings(data: Dataset, pairs: pd.DataFrame) -> dict[str, float]:
+    """The large sets repeat the recorded pairs, which are then as noisy as real ones."""
+    effort, l1 = ra.fit_cost(data, pairs), ra.distance("l1", data)
+    many = pairs.sample(93_000, replace=True, random_state=0)
+    rows = np.random.default_rng(0).integers(len(pairs), size=1_000_000)
+    change = [side(pairs, name).astype(data.X.dtypes).iloc[rows] for name in ("a_from", "a_to")]
+    ours, peer = seconds(lambda: effort(*change)), seconds(lambda: l1(*change))
+    people = change[0].head(10_000)
+    name = next(name for name, feature in data.features.items() if feature.is_number)
+    return {
+        "fit 2,400 labels, s": seconds(lambda: ra.fit_cost(data, pairs)),
+        "fit 93,000 labels, s": seconds(lambda: ra.fit_cost(data, many)),
+        "price a million, s": ours,
+        "  as a multiple of l1's time": ours / peer,
+        "price list of 100, µs a person": 100
+        * seconds(lambda: effort.price_list(people)(name, np.arange(100))),
+    }
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (speed, constraints, agreement)}
+    datasets = map(ra.load_dataset, ("adult", "german", "heloc"))
+    recorded = [(d, ra.read_pairs(BUNDLED / "labels" / f"{d.name}.csv.gz", d)) for d in datasets]
+    with threadpool_limits(1):
+        for name in sys.argv[1:] or parts:
+            print(f"\n{name}\n{parts[name](recorded).to_string()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
