@@ -37,6 +37,7 @@ class BestEffortSearcher:
             found = self.exact.cheapest(task, aim, tick if additive else None)
         if not additive:
             found.proven[found.has_plan], found.bound[:] = False, 0
+            found.cost[:] = self._price(task.start, found.chosen)
         unproven = np.flatnonzero(~found.proven)
         for first in range(0, len(unproven), PEOPLE_A_TICK):
             rows = unproven[first : first + PEOPLE_A_TICK]
@@ -57,14 +58,13 @@ class BestEffortSearcher:
                 self.scorer, people, self.data, self.cost, aim, limits=limits, starts=starts
             )
             chosen = remove_links(self.data, start, after)
-            better = self._price(start, chosen) < self._price(start, found.chosen[rows])
-            scores = self.scorer.score_encoded(after[better])
-            winners = rows[better][scores > aim]
-            found.chosen[winners] = chosen[better][scores > aim]
-            found.score[winners] = scores[scores > aim]
+            costs, scores = self._price(start, chosen), self.scorer.score_encoded(after)
+            better = (scores > aim) & ~np.isnan(costs) & ~(found.cost[rows] <= costs)
+            found.chosen[rows[better]] = chosen[better]
+            found.cost[rows[better]], found.score[rows[better]] = costs[better], scores[better]
 
     def _price(self, start: Floats, chosen: Floats) -> Floats:
-        prices, rows = np.full(len(start), np.inf), ~np.isnan(chosen).all(axis=1)
+        prices, rows = np.full(len(start), np.nan), ~np.isnan(chosen).all(axis=1)
         if rows.any():
             prices[rows] = self.cost(
                 *(decode(x[rows], self.data.features) for x in (start, chosen))

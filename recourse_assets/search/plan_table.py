@@ -9,7 +9,7 @@ import pandas as pd
 from recourse_assets.arrays import Floats, Mask
 from recourse_assets.costs.base import AdditiveCost, Cost
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import decode, decode_values
+from recourse_assets.datasets.encoding import decode_values
 from recourse_assets.search.models.forms import Scorer
 from recourse_assets.search.rules import apply_links
 from recourse_assets.search.tasks import Found
@@ -47,16 +47,16 @@ def value_columns(prefix: str, encoded: Floats, data: Dataset) -> dict[str, Any]
 def plan_table(
     outcome: Outcome, people: pd.DataFrame, scorer: Scorer, data: Dataset, cost: Cost
 ) -> pd.DataFrame:
-    plans, costs = _cheapest_first(outcome, data, cost)
+    plans = _cheapest_first(outcome.plans)
     first, approved = plans[0], ~outcome.rejected & ~np.isnan(outcome.score)
     status = np.select(
         [approved, first.has_plan & first.proven, first.has_plan, first.proven], [0, 1, 2, 3], 4
     )
-    bound = np.where(first.proven, costs[0], np.fmin(first.bound, costs[0]))
+    bound = np.where(first.proven, first.cost, np.fmin(first.bound, first.cost))
     after = apply_links(data, outcome.start, first.chosen)
     columns = {
         "status": _texts(["approved", *WITH_PLAN, "impossible", "unknown"], status),
-        "cost": np.where(approved, 0.0, costs[0]),
+        "cost": np.where(approved, 0.0, first.cost),
         "score_before": outcome.score,
         "score_after": np.where(approved, outcome.score, first.score),
         **value_columns("to.", np.where(approved[:, None], outcome.start, after), data),
@@ -65,31 +65,28 @@ def plan_table(
         "best_score": outcome.highest.score,
         "note": pd.array(_notes(outcome, people, scorer, data, cost), dtype="str"),
     }
-    for number, (plan, prices) in enumerate(zip(plans[1:], costs[1:], strict=True), start=2):
+    for number, plan in enumerate(plans[1:], start=2):
         prefix = alternative_prefix(number)
         status = np.where(plan.has_plan, ~plan.proven, 2)
         columns[f"{prefix}status"] = _texts([*WITH_PLAN, None], status)
-        columns[f"{prefix}cost"], columns[f"{prefix}score_after"] = prices, plan.score
+        columns[f"{prefix}cost"], columns[f"{prefix}score_after"] = plan.cost, plan.score
         after = apply_links(data, outcome.start, plan.chosen)
         columns |= value_columns(f"{prefix}to.", after, data)
     return pd.DataFrame(columns, index=people.index)
 
 
-def _cheapest_first(outcome: Outcome, data: Dataset, cost: Cost) -> tuple[list[Found], Floats]:
-    """The plans and their costs. After a search that proved nothing, a later plan may cost less."""
-    plans = outcome.plans
-    costs = np.full((len(plans), len(outcome.start)), np.nan)
-    for prices, plan in zip(costs, plans, strict=True):
-        if (rows := plan.has_plan).any():
-            before, chosen = (decode(x[rows], data.features) for x in (outcome.start, plan.chosen))
-            prices[rows] = cost(before, chosen)
+def _cheapest_first(plans: list[Found]) -> list[Found]:
+    """After a search that proved nothing, a later plan may cost less than an earlier one."""
+    costs = np.array([plan.cost for plan in plans])
     order = np.argsort(costs, axis=0, kind="stable")
-    ordered = [Found.nothing(*outcome.start.shape) for _ in plans]
+    # Proven plans are in order already, and must not swap places over a rounding of their costs.
+    order[:, np.all([plan.proven | ~plan.has_plan for plan in plans], axis=0)] = np.c_[: len(plans)]
+    ordered = [Found.nothing(*plan.chosen.shape) for plan in plans]
     for place, sources in zip(ordered, order, strict=True):
         for source in np.unique(sources):
             place[sources == source] = plans[source][sources == source]
     ordered[0].proven[:], ordered[0].bound[:] = plans[0].proven, plans[0].bound
-    return ordered, np.take_along_axis(costs, order, axis=0)
+    return ordered
 
 
 def _notes(
@@ -98,7 +95,8 @@ def _notes(
     notes = np.full(len(people), "", dtype=object)
 
     def add(rows: Mask, text: Any) -> None:
-        notes[rows] += np.where(notes[rows] == "", "", " ").astype(object) + text
+        if rows.any():
+            notes[rows] += np.where(notes[rows] == "", "", " ").astype(object) + text
 
     for column, (name, feature) in enumerate(data.features.items()):
         values = outcome.start[:, column]

@@ -35,6 +35,7 @@ class Found:
 
     chosen: Floats
     """The person's own changes, before links apply."""
+    cost: Floats
     score: Floats
     proven: Mask
     """The plan is the cheapest, or there is none."""
@@ -43,8 +44,8 @@ class Found:
 
     @classmethod
     def nothing(cls, people: int, features: int) -> Self:
-        chosen, score = np.full((people, features), np.nan), np.full(people, np.nan)
-        return cls(chosen, score, np.zeros(people, dtype=bool), np.zeros(people))
+        chosen, (cost, score) = np.full((people, features), np.nan), np.full((2, people), np.nan)
+        return cls(chosen, cost, score, np.zeros(people, dtype=bool), np.zeros(people))
 
     @property
     def has_plan(self) -> Mask:

@@ -5,7 +5,8 @@ import numpy as np
 from recourse_assets.search.exact.compiling import kernel, stage
 from recourse_assets.search.exact.records import NONE, Box, Menu, Model, Records, Work
 
-NEAR_SHARE = 0.4
+TIE_BREAK = 1e-9
+"""The most that a step's length adds to its price, so that the shorter of two equals wins."""
 
 
 @stage
@@ -20,13 +21,15 @@ def open_root(model: Model, menu: Menu, work: Work, person: int) -> None:
         place, axis = menu.places[person, feature], model.axes[feature]
         first = home = end
         stay = options[home]
-        stay.value, stay.price, stay.gain, stay.cell = place.value, 0.0, 0.0, place.cell
+        stay.value, stay.cell = place.value, place.cell
+        stay.cost = stay.price = stay.gain = 0.0
         end += 1
         for column in range(menu.first_columns[feature], menu.first_columns[feature + 1]):
-            value, price = menu.values[person, column], menu.prices[person, column]
-            if price == np.inf:
+            value, cost = menu.values[person, column], menu.costs[person, column]
+            if cost == np.inf:
                 continue
-            slot = end
+            slot, length = end, abs(value - place.value)
+            price = cost + TIE_BREAK * length / (length + axis.span)
             if axis.unordered:
                 while options[slot - 1].price > price:
                     options[slot] = options[slot - 1]
@@ -35,7 +38,7 @@ def open_root(model: Model, menu: Menu, work: Work, person: int) -> None:
                 options[slot] = options[home]
                 slot, home = home, slot
             option, cell = options[slot], menu.cells[column]
-            option.value, option.price, option.cell = value, price, cell
+            option.value, option.cost, option.price, option.cell = value, cost, price, cell
             option.gain = place.pull * (value - place.value)
             if axis.levels:
                 option.gain += model.level_terms[feature, cell]
@@ -85,10 +88,11 @@ def keep_affordable(box: Box, options: Records, notes: Records, spare: float) ->
 
 
 @kernel
-def choose_split(box: Box, options: Records, notes: Records) -> tuple[int, int]:
+def choose_split(box: Box, options: Records, notes: Records, budget: float) -> tuple[int, int]:
     """The feature with the most blame times spread of price, and the last option of one half.
 
-    The cut falls near the middle price of the run's dearer side.
+    The cut falls at the middle price of the run's dearer side. It falls nearer while there is no
+    budget, as most plans are short.
     """
     chosen, most = NONE, -1.0
     for feature in range(len(box)):
@@ -105,7 +109,8 @@ def choose_split(box: Box, options: Records, notes: Records) -> tuple[int, int]:
         cut < run.last and options[run.last].price >= options[run.first].price
     )
     far, way = (run.last, 1) if upward else (run.first, -1)
-    middle = options[cut].price + NEAR_SHARE * (options[far].price - options[cut].price)
+    share = 0.3 if budget == np.inf else 0.5
+    middle = options[cut].price + share * (options[far].price - options[cut].price)
     while cut + way != far and options[cut + way].price < middle:
         cut += way
     return chosen, cut if upward else cut - 1

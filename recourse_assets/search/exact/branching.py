@@ -41,6 +41,7 @@ def search_menu(
     people, features = menu.places.shape
     found = Shortlist(
         values=np.full((people, goal.slots, features), np.nan),
+        costs=np.full((people, goal.slots), np.nan),
         prices=np.full((people, goal.slots), np.inf),
         floor=np.full(people, np.inf),
         nodes=np.zeros(people, dtype=np.int64),

@@ -74,7 +74,7 @@ def examine_linear(model: Model, menu: Menu, work: Work, found: Shortlist) -> tu
         if one == NONE:
             one = other = unsettled
         blame_only(notes, one, other, model.links)
-        return choose_split(box, options, notes)
+        return choose_split(box, options, notes, state.budget)
     return _split_between(box, options, notes, poor, rich)
 
 
@@ -200,5 +200,5 @@ def _split_between(
             chosen, widest = feature, gap
         notes[feature].blame = 1.0
     if chosen == NONE:
-        return choose_split(box, options, notes)
+        return choose_split(box, options, notes, 0.0)
     return chosen, (poor[chosen].first + rich[chosen].first - 1) // 2

@@ -17,9 +17,10 @@ _masks_of: WeakKeyDictionary[Trees, LeafMasks] = WeakKeyDictionary()
 
 
 def prepare(form: Trees | Linear, data: Dataset) -> Model:
-    features = list(data.features.values())
+    features, columns = list(data.features.values()), data.reference.columns
     links, rules = _links(data), _rules(data)
     axes = np.zeros(len(features), dtype=AXIS)
+    axes["span"] = [columns[name].high - columns[name].low or 1 for name in data.features]
     axes["levels"] = [feature.has_levels for feature in features]
     axes["unordered"] = [feature.kind == "category" for feature in features]
     axes["pushed"][links["effect"]] = True

@@ -23,10 +23,11 @@ def best_leaf(reachable: Ints, leaf: int) -> int:
 
 @kernel
 def sum_of_best(reachable: Ints, first_leaves: Ints, leaf_values: Floats) -> float:
-    total = 0.0
+    # Two sums take turns, so that no addition waits for the one before it.
+    one = other = 0.0
     for tree in range(len(first_leaves)):
-        total += leaf_values[np.uint64(best_leaf(reachable, first_leaves[tree]))]
-    return total
+        one, other = other, one + leaf_values[np.uint64(best_leaf(reachable, first_leaves[tree]))]
+    return one + other
 
 
 @kernel

@@ -27,8 +27,8 @@ def _record(**fields: type) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
-# `gain` is what the option adds to a linear model's margin.
-OPTION = _record(value=float, price=float, gain=float, cell=int)
+# `price` is the cost with a tie-break. `gain` is what the option adds to a linear model's margin.
+OPTION = _record(value=float, cost=float, price=float, gain=float, cell=int)
 # `first` and `last` are options. `masked_*` are those for which leaves were last ruled out.
 RUN = _record(first=np.int32, last=np.int32, masked_first=np.int32, masked_last=np.int32)
 # One person's feature. `pull` is a linear model's slope, with what links add to it.
@@ -36,7 +36,9 @@ PLACE = _record(value=float, cell=int, low=float, high=float, pull=float)
 # One feature in the search: its option of staying, and its values in a box once links apply.
 NOTE = _record(start=float, home=int, least=float, most=float, blame=float)
 # One feature in the model: its first rows in `thresholds` and `cuts`, and if a link moves it.
-AXIS = _record(cells=int, threshold=int, cut=int, levels=bool, unordered=bool, pushed=bool)
+AXIS = _record(
+    span=float, cells=int, threshold=int, cut=int, levels=bool, unordered=bool, pushed=bool
+)
 # The leaves that survive a cut are those of a mask, less `doomed[first:stop]`.
 CUT = _record(mask=np.int32, first=np.int32, stop=np.int32)
 # `wobble` is the most that rounding can add to the push.
@@ -86,7 +88,7 @@ class Menu(NamedTuple):
     """Where each feature's columns begin in the next three, and where the last one ends."""
     cells: Ints
     values: Floats
-    prices: Floats
+    costs: Floats
     """inf where the person may not choose the value."""
 
 
@@ -109,6 +111,7 @@ class Shortlist(NamedTuple):
     """Each person's cheapest points above `hope`, in no order."""
 
     values: Floats
+    costs: Floats
     prices: Floats
     """inf in an empty slot."""
     floor: Floats

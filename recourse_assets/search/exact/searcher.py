@@ -104,6 +104,7 @@ class ExactSearcher:
         price = prices[best]
         return Found(
             chosen=np.where(np.isfinite(price)[:, None], listed.values[best], np.nan),
+            cost=np.where(np.isfinite(price), listed.costs[best], np.nan),
             score=np.where(np.isfinite(price), scores[best], np.nan),
             proven=price <= listed.floor,
             bound=listed.floor,

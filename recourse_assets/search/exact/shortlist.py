@@ -36,9 +36,10 @@ def offer(
         found.floor[person] = min(found.floor[person], dropped)
         if dropped == price:
             return
-    found.prices[person, slot] = price
+    found.prices[person, slot], found.costs[person, slot] = price, 0.0
     for feature in range(len(point)):
         found.values[person, slot, feature] = options[point[feature].first].value
+        found.costs[person, slot] += options[point[feature].first].cost
 
 
 @kernel

@@ -37,7 +37,7 @@ def examine_trees(model: Model, menu: Menu, work: Work, found: Shortlist) -> tup
         one, other = broken_tie(notes, menu.places[state.person], model.links, model.rules)
         if one != NONE:
             blame_only(notes, one, other, model.links)
-            return choose_split(box, options, notes)
+            return choose_split(box, options, notes, state.budget)
         for word in range(len(reachable)):
             corner_leaves[word] = reachable[word]
         rule_out_leaves(model, corner, options, notes, corner_leaves)
@@ -53,7 +53,7 @@ def examine_trees(model: Model, menu: Menu, work: Work, found: Shortlist) -> tup
     elif in_play >= WORTH_WEIGHING:
         mark_best(first_leaves, values, reachable, corner_leaves, work.spare_masks[1], work.losses)
         weigh_blame(model, box, options, notes, work.spare_masks[1], work.losses)
-    feature, cut = choose_split(box, options, notes)
+    feature, cut = choose_split(box, options, notes, state.budget)
     if feature != NONE and not model.axes[feature].pushed:
         cut = _between_cells(box, options, feature, cut)
     return feature, cut
