@@ -35,8 +35,9 @@ def speed(data: Dataset, **settings: object) -> None:
     pairs_of(recourses, edges)
     seconds = time.process_time() - started
     print(
-        f"{data.name} {settings or 'defaults'}: {len(recourses):,} recourses, {len(edges):,} pairs, "
-        f"connected {is_connected(edges, len(recourses))}, {seconds:.1f} s of CPU"
+        f"{data.name} {settings or 'defaults'}: {len(recourses):,} recourses, "
+        f"{len(edges):,} pairs, connected {is_connected(edges, len(recourses))}, "
+        f"{seconds:.1f} s of CPU"
     )
 
 

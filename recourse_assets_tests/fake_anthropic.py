@@ -9,7 +9,6 @@ serves until it is stopped. `GET /stats` then gives the counts.
 """
 
 import argparse
-import hashlib
 import json
 import re
 import threading
@@ -20,6 +19,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
+
+from recourse_assets_tests.fake_judge import cases_in, judge
 
 KEY = "dummy-key"
 MODELS = ("claude-haiku-5-5", "claude-sonnet-5-5", "claude-sonnet-5-6", "claude-haiku-4-5")
@@ -53,30 +54,6 @@ class Fault(Exception):
     def body(self):
         kind = ERROR_TYPES.get(self.status, "api_error")
         return {"type": "error", "error": {"type": kind, "message": self.message}}
-
-
-def effort(recourse):
-    """The fake's opinion: each feature has a weight, and a longer step from higher up is harder."""
-    total = 0.0
-    for name, change in recourse["changes"].items():
-        weight = 1 + hashlib.sha256(name.encode()).digest()[0] / 64
-        old, new = change["from"], change["to"]
-        if isinstance(old, int | float) and isinstance(new, int | float):
-            weight *= (abs(new - old) / (1 + abs(old)) ** 0.25) ** 0.5 / 2
-        total += weight
-    return total
-
-
-def judge(case):
-    if "changes" in case:
-        return round(10 * effort(case) / (3 + effort(case)), 1)
-    first, second = effort(case["1"]), effort(case["2"])
-    return 0 if abs(first - second) < 1e-9 else 1 if first > second else 2
-
-
-def cases_in(request):
-    prompt = request["messages"][0]["content"]
-    return [json.loads(text) for text in re.findall(r"<case [^>]*>(.*?)</case>", prompt, re.S)]
 
 
 class FakeAnthropic:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from recourse_assets.labelling.questions import Questions
 from recourse_assets.labelling.replies import FREE_FAILURES, Reading, read_reply
@@ -9,8 +10,7 @@ from recourse_assets.storage.label_store import LabelStore
 from recourse_assets.storage.label_store.records import NANO
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(NamedTuple):
     """The first usable reply to a question, and the causes of the unusable ones."""
 
     value: float | None = None
@@ -20,7 +20,7 @@ class Answer:
 
     @property
     def free_failures(self) -> int:
-        return sum(cause in FREE_FAILURES for cause in self.failures)
+        return sum(map(self.failures.count, FREE_FAILURES))
 
     def is_due(self, attempts: int) -> bool:
         """Whether it is worth asking (again). Only failures that were billed use up attempts."""
@@ -42,7 +42,7 @@ class Usage:
     def add(self, input_tokens: int, output_tokens: int, dollars: float) -> None:
         self.input_tokens += input_tokens
         self.output_tokens += output_tokens
-        self.dollars = round(self.dollars + dollars, 9)
+        self.dollars += dollars
 
 
 def stored_answers(

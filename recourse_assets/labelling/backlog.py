@@ -32,7 +32,9 @@ class Backlog:
         self._progress = progress
         self._at_start, _ = stored_answers(questions, store)
         self._answers = dict(self._at_start)
-        self.due = dict.fromkeys(key for key in self._answers if self._is_due(key))
+        self.due = dict.fromkeys(
+            key for key, answer in self._answers.items() if answer.is_due(self.labeller.attempts)
+        )
         self.cache_hits = sum(answer.value is not None for answer in self._answers.values())
         self._any_served = any(a.replies > a.free_failures for a in self._answers.values())
         self._rejections: list[str] = []

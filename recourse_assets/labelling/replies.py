@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from pydantic_core import from_json
+
 from recourse_assets.datasets.config.labellers import Price
 from recourse_assets.labelling.prices import dollars
 from recourse_assets.labelling.prompts import Task
@@ -15,7 +17,7 @@ FREE_FAILURES = ("rejected", "unserved")
 _ANSWER = re.compile(r"<answer(?:\s+case\s*=\s*[\"']?(\d{1,3})[\"']?)?\s*>([^<]*)</answer>", re.I)
 _VALID = {"compare": re.compile(r"[012]"), "score": re.compile(r"10(\.0+)?|[0-9](\.[0-9]+)?")}
 _STOPS = {"refusal": "refused", "max_tokens": "cut_off"}
-_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1b]")
 
 
 class Reading(NamedTuple):
@@ -24,6 +26,9 @@ class Reading(NamedTuple):
     value: float | None
     reason: str = ""
     failure: str | None = None
+
+
+_UNREADABLE = Reading(None, failure="unreadable")
 
 
 def read_reply(body: bytes, task: Task, slot: int, *, packed: bool) -> Reading:
@@ -36,14 +41,13 @@ def read_reply(body: bytes, task: Task, slot: int, *, packed: bool) -> Reading:
     stop = message.get("stop_reason")
     if stop != "end_turn":
         return Reading(None, failure=_STOPS.get(str(stop), "unreadable"))
-    text, start = _text_of(message), 0
-    reading = Reading(None, failure="unreadable")
+    text, start, reading = _text_of(message), 0, _UNREADABLE
     for tag in _ANSWER.finditer(text):  # the last word counts
         if not packed or (tag[1] and int(tag[1]) == slot + 1):
             if _VALID[task].fullmatch(value := tag[2].strip(" \n\r\t*")):
                 reading = Reading(float(value), _tidied(text[start : tag.start()]))
             else:
-                reading = Reading(None, failure="unreadable")
+                reading = _UNREADABLE
         start = tag.end() if packed else 0
     return reading
 
@@ -72,19 +76,17 @@ def error_in(document: object) -> tuple[str, str]:
 
 def _json_object(body: bytes) -> dict[str, Any]:
     try:
-        document = json.loads(body)
+        document = from_json(body)
     except ValueError:
         return {}
     return document if isinstance(document, dict) else {}
 
 
 def _text_of(message: dict[str, Any]) -> str:
-    texts = []
-    for block in blocks if isinstance(blocks := message.get("content"), list) else ():
-        match block:
-            case {"type": "text", "text": str(text)}:
-                texts.append(text)
-    return "".join(texts)
+    try:
+        return "".join([block["text"] for block in message["content"] if block["type"] == "text"])
+    except (KeyError, TypeError):
+        return ""
 
 
 def _tidied(text: str) -> str:

@@ -25,7 +25,7 @@ def ballots_for(
     question wherever it stands and whichever recourse is called A.
     """
     questions = Questions("compare", labeller, data)
-    a, b = (recourses_as_json(side(pairs, f"{s}_from"), side(pairs, f"{s}_to"), data) for s in "ab")
+    a, b = _recourses_of(pairs, "a", data), _recourses_of(pairs, "b", data)
     shown = []
     for text_a, text_b in zip(a, b, strict=True):
         low, high = sorted((text_a, text_b))
@@ -80,3 +80,12 @@ def majorities(votes: pd.DataFrame, pairs: int) -> pd.DataFrame:
     winning = votes[votes["harder"].to_numpy() == harder.to_numpy()[pair]]
     reason = winning.drop_duplicates("pair").set_index("pair")["reason"]
     return pd.DataFrame({"harder": harder, "reason": reason.reindex(harder.index)})
+
+
+def _recourses_of(pairs: pd.DataFrame, who: str, data: Dataset) -> list[str]:
+    """One side's recourses as JSON. Each is in many pairs, and is written out only once."""
+    columns = [column for column in pairs.columns if column.startswith(f"{who}_")]
+    groups = pairs.groupby(columns, dropna=False, sort=False).ngroup()
+    distinct = pairs[~groups.duplicated().to_numpy()]
+    texts = recourses_as_json(side(distinct, f"{who}_from"), side(distinct, f"{who}_to"), data)
+    return [texts[number] for number in pd.factorize(groups)[0].tolist()]

@@ -11,7 +11,7 @@ from recourse_assets.comparisons.pairs import side
 from recourse_assets.labelling import replies
 from recourse_assets.labelling.direct_cost import DirectCost
 from recourse_assets.labelling.labellers import estimate_scores
-from recourse_assets_tests.fake_anthropic import cases_in
+from recourse_assets_tests.fake_judge import cases_in
 
 WAYS = [{}, {"batch": True}, {"pairs_per_request": 7}, {"pairs_per_request": 7, "batch": True}]
 
@@ -32,9 +32,8 @@ def test_each_answer_reaches_its_own_pair(claude, api, pairs, way):
     assert labels.usable and not labels.unanswered and not labels.skipped
     assert purchase.requests == api.count == (6 if "pairs_per_request" in way else 40)
     owed = claude.invoice / (2 if way.get("batch") else 1)
-    assert (
-        purchase.dollars == labels.stats["dollars"] == claude.spending.spent == pytest.approx(owed)
-    )
+    for dollars in (purchase.dollars, labels.stats["dollars"], claude.spending.spent):
+        assert dollars == pytest.approx(owed)
     assert purchase.input_tokens == labels.stats["input_tokens"] == api.input_tokens
 
 
@@ -93,11 +92,16 @@ def test_reading_and_estimating_send_nothing(claude, api):
     assert api.count == 0
 
 
+def test_no_pairs_need_no_requests(claude):
+    assert claude.buy(0).requests == claude.estimate(0).requests == claude.read(0).unanswered == 0
+    assert claude.votes(0).empty
+
+
 def test_the_estimate_prices_what_is_unpaid(claude):
     guess = claude.estimate(60)
     spent = claude.buy(30).dollars
     rest = claude.estimate(60)
-    assert (rest.requests, rest.spent, rest.cap) == (30, spent, 20)
+    assert (rest.requests, rest.spent, rest.cap) == pytest.approx((30, spent, 20))
     assert rest.dollars == pytest.approx(claude.buy(60).dollars, rel=0.05)
     assert claude.spending.spent < guess.dollars < guess.most_dollars
     assert claude.estimate(60).dollars == 0

@@ -9,7 +9,7 @@ from recourse_assets.labelling.prompts import recourses_as_json, system_prompt
 from recourse_assets.labelling.replies import read_reply
 from recourse_assets.labelling.votes import ballots_for
 from recourse_assets_tests.builders import make_dataset
-from recourse_assets_tests.fake_anthropic import cases_in
+from recourse_assets_tests.fake_judge import cases_in
 
 
 def labeller(**settings):

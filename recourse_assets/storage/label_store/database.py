@@ -25,6 +25,8 @@ _CLOCK = {
     "sqlite": "(julianday('now') - 2440587.5) * 86400",
     "postgresql": "CAST(extract(epoch FROM clock_timestamp()) AS double precision)",
 }
+# A commit survives a power cut, and 64 MB of cache hold the indexes.
+_SQLITE_SETTINGS = "PRAGMA synchronous = FULL; PRAGMA cache_size = -64000"
 _alembic_in_use = threading.Lock()  # Alembic keeps its context in module globals
 
 
@@ -103,9 +105,10 @@ def _engine(text: str) -> sa.Engine:
         Path(str(url.database)).parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise StoreError(f"Can't make the folder of the label store {url}: {error}.") from error
-    return sa.create_engine(
-        url, connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
-    )
+    options = {"timeout": LOCK_WAIT_SECONDS, "isolation_level": None}
+    engine = sa.create_engine(url, connect_args=options)
+    sa.event.listen(engine, "connect", lambda driver, _: driver.executescript(_SQLITE_SETTINGS))
+    return engine
 
 
 def _use_write_ahead_log(connection: sa.Connection) -> None:

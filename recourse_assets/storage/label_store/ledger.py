@@ -85,7 +85,7 @@ class Ledger:
 
     def replies(self, keys: Sequence[str]) -> Iterator[StoredReply]:
         """The stored replies to these questions; each question's come oldest first."""
-        for part in in_parts(sorted(set(keys))):
+        for part in in_parts(list(dict.fromkeys(keys))):
             with self._database.reading() as connection:
                 rows = connection.execute(_REPLIES, {"keys": part}).all()
             yield from map(StoredReply._make, rows)
