@@ -1,0 +1,95 @@
+"""The chapter on plans: examples, what is asked for, what it costs, and who has no way."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.report import style
+from recourse_assets.report.charts import Chart, bars, label_rows
+from recourse_assets.report.records import Evidence, Plans
+from recourse_assets.report.wording import Glossary, amount, clip, count, share
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+EVERYONE = "Everyone"
+MOST_ROWS = 10
+PERCENTILES = (10, 25, 50, 75, 90)
+
+
+def chapter(evidence: Evidence) -> dict[str, Any]:
+    plans = evidence.plans
+    assert plans is not None
+    glossary = Glossary(evidence.features)
+    charts = [_asked_chart(plans, glossary), spread_chart(plans.spread)]
+    fixed = [name for name, feature in evidence.features.items() if feature.action == "fixed"]
+    return {
+        "facts": plans.facts,
+        "charts": filter(None, charts),
+        "obstacles": [(clip(why), count(n)) for why, n in plans.obstacles.head(5).items()],
+        "fixed": [glossary.name(name) for name in fixed],
+    }
+
+
+def cost_spread(planned: pd.DataFrame) -> pd.DataFrame:
+    """`Plans.spread`, from the columns group and cost of the people with a plan."""
+    costs = planned["cost"].groupby(planned["group"].fillna(EVERYONE))
+    columns = {f"p{percent}": costs.quantile(percent / 100) for percent in PERCENTILES}
+    return pd.DataFrame({"plans": costs.size(), **columns})
+
+
+def spread_chart(spread: pd.DataFrame) -> Chart | None:
+    if spread.empty:
+        return None
+    shown = spread.nlargest(MOST_ROWS, "plans")
+
+    def draw(axes: "Axes") -> None:
+        rows = np.arange(len(shown))
+        axes.hlines(rows, shown["p10"], shown["p90"], color=style.GREY, linewidth=1.2)
+        axes.hlines(rows, shown["p25"], shown["p75"], color=style.BLUE, linewidth=9)
+        axes.plot(shown["p50"], rows, "o", color="white", markeredgecolor=style.INK, markersize=6)
+        axes.set_xlim(left=0)
+        names = [
+            f"{style.label(str(group), 24)}: median {amount(row.p50)} ({row.plans:,.0f} plans)"
+            for group, row in shown.iterrows()
+        ]
+        label_rows(axes, names)
+
+    largest = f" These are the {MOST_ROWS} groups with most plans." * (len(spread) > MOST_ROWS)
+    return Chart(
+        "What a plan costs" + ", by group" * (len(spread) > 1),
+        "Further right is harder. The dot is the median, the bar holds the middle half of the "
+        f"plans, and the line eight in ten.{largest}",
+        "Median cost of a plan: "
+        + "; ".join(f"{clip(group)} {amount(cost)}" for group, cost in shown["p50"].items()),
+        draw,
+        "Cost of the plan (cost units)",
+        height=0.3 + 0.45 * len(shown),
+    )
+
+
+def _asked_chart(plans: Plans, glossary: Glossary) -> Chart | None:
+    asked = plans.asked[plans.asked > 0].nlargest(MOST_ROWS) / max(1, plans.facts["with_plan"])
+    if asked.empty:
+        return None
+    names = [glossary.name(name) for name in asked.index]
+    most = f" These are the {MOST_ROWS} changed most often." * bool(
+        (plans.asked > 0).sum() > MOST_ROWS
+    )
+
+    def draw(axes: "Axes") -> None:
+        bars(axes, names, {"Plans": 100 * asked}, lambda percent: share(percent / 100))
+        axes.set_xticks(
+            [tick for tick in axes.get_xticks() if tick <= min(100, axes.get_xlim()[1])]
+        )
+
+    return Chart(
+        "What the plans change",
+        f"A longer bar is asked of more people. One plan can change several things.{most}",
+        "Share of plans that change each feature: "
+        + "; ".join(f"{name} {share(part)}" for name, part in zip(names, asked, strict=True)),
+        draw,
+        "Share of plans (%)",
+        height=0.2 + 0.38 * len(asked),
+    )

@@ -1,0 +1,97 @@
+"""What the report is made from. A part that is None is not stored, or could not be read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import pandas as pd
+
+from recourse_assets.datasets.config.dataset import DatasetConfig
+from recourse_assets.datasets.config.features import Feature
+from recourse_assets.datasets.config.labellers import Labeller
+
+Facts = Mapping[str, Any]
+Tables = Mapping[str, pd.DataFrame]
+NoticeKind = Literal[
+    "failed", "damaged", "outdated", "check", "unreviewed", "missing", "skipped", "note"
+]
+SERIOUS = ("failed", "damaged", "outdated", "check", "unreviewed")
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: NoticeKind
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The headline figures and the tables of one step."""
+
+    facts: Facts
+    tables: Tables = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Plans:
+    """Everyone's plans, boiled down to a size that doesn't grow with their number."""
+
+    facts: Facts
+    examples: pd.DataFrame
+    """id, group, plan, cost, l1_plan, l1_cost and status, indexed by the person's row."""
+    differing: int
+    """Plans that are not the same as under L1."""
+    asked: pd.Series
+    """By feature, the number of plans that change it."""
+    spread: pd.DataFrame
+    """By group: plans, and the 10th, 25th, 50th, 75th and 90th percentiles of their costs."""
+    obstacles: pd.Series
+    """By main reason for the rejection, the number of people with no plan."""
+
+
+@dataclass(frozen=True)
+class Build:
+    """One stored result, for the record."""
+
+    what: str
+    version: str
+    built: str
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """All that is known of one dataset under one labeller."""
+
+    dataset: str
+    labeller: str
+    settings: DatasetConfig
+    labeller_settings: Labeller
+    features: Mapping[str, Feature]
+    table: Result | None = None
+    classifier: Result | None = None
+    recourses: Result | None = None
+    graph: Result | None = None
+    labels: Result | None = None
+    learning: Result | None = None
+    audit: Result | None = None
+    plans: Plans | None = None
+    allocation: Result | None = None
+    history: Result | None = None
+    notices: tuple[Notice, ...] = ()
+    outdated: frozenset[str] = frozenset()
+    """The names of the parts above that are out of date."""
+    builds: tuple[Build, ...] = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    """One dataset under one labeller, as the page needs it."""
+
+    dataset: str
+    labeller: str
+    notices: tuple[Notice, ...]
+    html: str = ""
+    """Empty where there are no results to show."""
+    short_html: str = ""
+    """The summary alone, for a page that has no room for more."""
+    overview: tuple[str, ...] = ()

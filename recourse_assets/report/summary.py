@@ -1,0 +1,81 @@
+"""The three sentences that open a section, and its row in the overview."""
+
+from recourse_assets.report.records import Evidence, Facts, Result
+from recourse_assets.report.wording import BLANK, amount, count, counted, points, quoted, share
+
+OVERVIEW = ("Rejected", "With a way to approval", "Helped by the budget", "Gap now", "Gap after")
+
+
+def three_sentences(evidence: Evidence) -> list[str]:
+    """Fewer where results are missing."""
+    sentences = [_rejections(evidence.plans.facts)] if evidence.plans else []
+    if allocation := evidence.allocation:
+        sentences += [_groups(allocation), _budget(allocation)]
+    return sentences
+
+
+def overview_row(evidence: Evidence) -> tuple[str, ...]:
+    cells = [BLANK] * len(OVERVIEW)
+    if evidence.plans:
+        facts = evidence.plans.facts
+        cells[:2] = f"{facts['rejected']:,} of {facts['people']:,}", count(facts["with_plan"])
+    if evidence.allocation:
+        facts = evidence.allocation.facts
+        gaps = (facts["gap_before"], facts["gap_after"])
+        words = ["no groups" if gap is None else f"{points(gap)} points" for gap in gaps]
+        cells[2:] = count(facts["funded"]), *words
+    return tuple(cells)
+
+
+def in_money(allocation: Result) -> bool:
+    """Read off the result, because the config may have changed since."""
+    groups = allocation.tables["groups"]
+    return not groups["median_cost"].equals(groups["median_plan_cost"])
+
+
+def budget_unit(allocation: Result) -> str:
+    return "in money" if in_money(allocation) else "cost units"
+
+
+def _rejections(facts: Facts) -> str:
+    people, rejected, with_plan = facts["people"], facts["rejected"], facts["with_plan"]
+    if not rejected:
+        return f"The classifier rejects none of the {counted(people)}, so nobody needs a plan."
+    start = f"The classifier rejects {rejected:,} of {counted(people)} ({share(rejected / people)})"
+    if not with_plan:
+        return f"{start}, and no way to approval was found for any of them."
+    have = "has" if with_plan == 1 else "have"
+    return f"{start}, and {with_plan:,} of them ({share(with_plan / rejected)}) {have} a way to approval."  # noqa: E501
+
+
+def _groups(allocation: Result) -> str:
+    if allocation.facts["gap_before"] is None:
+        return "No groups are compared, because the config names none."
+    groups = allocation.tables["groups"].sort_values("rate_before", kind="stable")
+    low, high = groups.iloc[0], groups.iloc[-1]
+    if low.rate_before == high.rate_before:
+        return f"Every group has the same approval rate, {share(low.rate_before)}."
+    best, worst = (f"{share(g.rate_before)} for {quoted(g.group)}" for g in (high, low))
+    gap = f"a gap of {points(high.rate_before - low.rate_before)} percentage points"
+    if len(groups) == 2:
+        return f"The approval rate is {best} and {worst}, {gap}."
+    return f"Across {len(groups)} groups the approval rate runs from {best} to {worst}, {gap}."
+
+
+def _budget(allocation: Result) -> str:
+    facts = allocation.facts
+    if not facts["with_plan"]:
+        return "There is nobody for a budget to help."
+    start = f"A budget of {amount(facts['budget'])} {budget_unit(allocation)}"
+    if not facts["funded"]:
+        return f"{start} goes to nobody, so nothing changes."
+    start += f" would help {counted(facts['funded'])} to approval"
+    if facts["gap_before"] is None:
+        return f"{start}."
+    before, after = facts["gap_before"], facts["gap_after"]
+    size = f"{points(abs(after))} points"
+    if points(before) == points(after):
+        return f"{start} and leave the gap as it is."
+    if before * after < 0 and points(abs(after)) != points(0):
+        return f"{start} and turn the gap the other way, to {size}."
+    return f"{start} and {'narrow' if abs(after) < abs(before) else 'widen'} the gap to {size}."

@@ -1,0 +1,121 @@
+"""Figures, features and costs in a reader's words."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from recourse_assets.costs.statements import VERBS
+from recourse_assets.datasets.config.features import Feature
+
+BLANK = "–"
+LONGEST_NAME = 120
+COSTS = {
+    "effort": ("Learned cost", "learned from the comparisons"),
+    "pinned": ("Pinned cost", "a saved model that the config names"),
+    "mlp": ("Neural network", "another learner, for comparison"),
+    "tree": ("Decision trees", "another learner, for comparison"),
+    "l0": ("L0 distance", "the number of things changed"),
+    "l1": ("L1 distance", "the sum of the changes, each as a share of its range"),
+    "l2": ("L2 distance", "like L1, but the largest change counts most"),
+    "mad": ("MAD distance", "the sum of the changes, each against its usual spread"),
+    "combo": ("Combined distance", "a mean of four distances"),
+    "cdf": ("Percentile distance", "the largest move through the population"),
+}
+LEARNED = ("effort", "pinned")
+
+
+def cost_name(cost: str) -> str:
+    return COSTS[cost][0]
+
+
+def count(value: float | None) -> str:
+    return BLANK if pd.isna(value) else f"{value:,.0f}"
+
+
+def counted(value: int, one: str = "person", many: str = "people") -> str:
+    return f"{value:,} {one if value == 1 else many}"
+
+
+def amount(value: float | None) -> str:
+    """Three digits or so: a cost is never known better."""
+    if value is None or pd.isna(value):
+        return BLANK
+    if 0 < abs(value) < 0.1:
+        return f"{value:.2g}"
+    return f"{value:,.{0 if abs(value) >= 100 or not value else 1 if abs(value) >= 10 else 2}f}"
+
+
+def decimal(value: float | None) -> str:
+    return BLANK if pd.isna(value) else f"{value:z.2f}".replace("-", "−")
+
+
+def share(value: float | None) -> str:
+    """Never rounded to none or to all."""
+    if value is None or pd.isna(value):
+        return BLANK
+    if 0 < value < 0.0005:
+        return "under 0.1%"
+    return "over 99.9%" if 0.9995 <= value < 1 else f"{value:.1%}".replace(".0%", "%")
+
+
+def points(gap: float | None) -> str:
+    return BLANK if gap is None or pd.isna(gap) else f"{100 * gap:z.1f}".replace("-", "−")
+
+
+def clip(text: object, most: int = LONGEST_NAME) -> str:
+    words = str(text)
+    return words if len(words) <= most else words[: most - 1].rstrip() + "…"
+
+
+def quoted(text: object) -> str:
+    return f"“{clip(text)}”"
+
+
+@dataclass(frozen=True, eq=False)
+class Glossary:
+    """Column names as their descriptions."""
+
+    features: Mapping[str, Feature]
+
+    def name(self, column: str) -> str:
+        feature = self.features.get(column)
+        return clip(feature.description if feature and feature.description else column)
+
+    def move(self, column: str, direction: str) -> str:
+        if self._is_binary(column):
+            return f"Changing {quoted(self.name(column))} to {'yes' if direction == 'up' else 'no'}"
+        return f"{VERBS[direction]} {quoted(self.name(column))}"
+
+    def sentence(self, text: str) -> str:
+        """A belief, an expert's statement or a check's message, which name raw columns."""
+        return self._mentions.sub(self._reworded, text)
+
+    def _is_binary(self, column: str) -> bool:
+        return column in self.features and self.features[column].kind == "binary"
+
+    @cached_property
+    def _mentions(self) -> re.Pattern[str]:
+        # Only where those sentences put a column, as one may be called "is" or "costs".
+        names = "|".join(map(re.escape, sorted(self.features, key=len, reverse=True)))
+        return re.compile(
+            rf"\b(?P<verb>Raising|Lowering|[Cc]hanging) (?P<moved>{names})"
+            r"(?: \((?P<way>up|down|any)\))?(?= (?:by|to|costs|is harder) )"
+            rf"|(?:^(?=.* is harder to change than )|(?<=when )|(?<=where )|(?<=depending on ))"
+            rf"(?P<given>{names})(?= is | alone)"
+            r"(?: is (?P<end>high|low|1|0) than when it is (?:high|low|1|0)$)?"
+            rf"|(?<=to change than )(?P<easier>{names})$"
+        )
+
+    def _reworded(self, found: re.Match[str]) -> str:
+        if moved := found["moved"]:
+            way = found["way"] or {"Raising": "up", "Lowering": "down"}.get(found["verb"])
+            words = self.move(moved, way) if way else f"Changing {quoted(self.name(moved))}"
+            return words[0].lower() + words[1:] if found["verb"].islower() else words
+        column = found["given"] or found["easier"]
+        rest = found[0].removeprefix(column)
+        if found["end"] and self._is_binary(column):
+            rest = " is yes" if found["end"] in ("high", "1") else " is no"
+        return quoted(self.name(column)) + rest
