@@ -112,7 +112,7 @@ def check_fair_cost(
         for row in real.itertuples()
     ]
     if not findings:
-        return FairCheck(True, 1.0, "There is no protected feature or group to compare.")
+        return FairCheck(True, 1.0, "No protected feature or sizeable group is there to compare.")
     worst, row, where = max(findings, key=lambda finding: finding[0])
     bound = data.config.cost.fair_bound
     return FairCheck(
