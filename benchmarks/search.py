@@ -66,10 +66,14 @@ def model_and_rejected(data: Dataset) -> tuple[XGBClassifier, pd.DataFrame]:
 
 
 def timed(work: Callable[[pd.DataFrame], Any], people: pd.DataFrame) -> tuple[Any, float]:
-    """The result and milliseconds a person, after a warm-up on one of them."""
-    work(people.tail(1))
-    start = time.process_time()
-    return work(people), (time.process_time() - start) * 1000 / len(people)
+    """The result, and milliseconds a person in the best of the runs that 3 s allow."""
+    work(people.head(1))
+    seconds: list[float] = []
+    while sum(seconds) < 3:
+        start = time.process_time()
+        result = work(people)
+        seconds.append(time.process_time() - start)
+    return result, min(seconds) * 1000 / len(people)
 
 
 def ours(model: Any, people: pd.DataFrame, data: Dataset, cost: Any, **options: Any) -> Any:
@@ -114,7 +118,8 @@ def beside_treecf(title: str, data: Dataset, count: int, shared: int, effort: An
     dearer = (plans.cost.head(shared).fillna(np.inf) > costs * (1 + 1e-6)).sum()
     print(
         f"{title}: {our_time:.4f} ms on {len(people):,} people, {proven(plans):.1%} proven; treecf "
-        f"{their_time:.1f} ms on {shared}; {their_time / our_time:.0f} times faster; "
+        f"{their_time:.1f} ms on {shared} ({max(run[1] for run in runs):.1f} in its slower mode); "
+        f"{their_time / our_time:.0f} times faster; "
         f"{equal} of {shared} costs equal, {dearer} dearer"
     )
     if effort is not None:
@@ -134,7 +139,7 @@ def all_free(data: Dataset) -> None:
 
 
 def a_million() -> None:
-    """Rejected people only, with age and hours redrawn, under the bundled and the loose rules."""
+    """Adults with age and hours redrawn, all of whom the unconstrained model rejects."""
     data, rng = ra.load_dataset("adult"), np.random.default_rng(0)
     loose = with_actions(data, LOOSE_RULES["adult"])
     model, people = model_and_rejected(loose)
@@ -154,11 +159,13 @@ def a_million() -> None:
         start = time.perf_counter()
         with Progress(transient=True) as bar:
             task = bar.add_task(title, total=len(people))
-            share = proven(job(lambda done, _, task=task: bar.update(task, completed=done)))
+            plans = job(lambda done, _, task=task: bar.update(task, completed=done))
+            share = proven(plans[plans.status != "approved"])
+            del plans
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         print(
             f"{len(people):,} people, {title}: {time.perf_counter() - start:.0f} s by the clock "
-            f"on all cores, peak {peak:.2f} GB, {share:.1%} proven or impossible"
+            f"on all cores, peak {peak:.2f} GB, {share:.1%} proven"
         )
 
 
@@ -172,7 +179,7 @@ def main() -> None:
         ten_free = with_actions(data, dict.fromkeys(list(data.features)[10:], "fixed"))
         beside_treecf("heloc_full, first 10 free", ten_free, 40, 40)
         all_free(with_actions(data, {}))
-    # A process of its own, so that its peak memory is its own.
+    # In a process of its own, so that it loads the compiled code from the cache.
     child = multiprocessing.get_context("spawn").Process(target=a_million)
     child.start()
     child.join()

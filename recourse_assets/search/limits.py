@@ -76,7 +76,9 @@ def _feature_limits(name: str, feature: Feature, given: pd.DataFrame) -> tuple[F
         action = given[column].astype(object).fillna(feature.action).to_numpy(dtype=str)
         known = ("any", "fixed") if feature.kind == "category" else get_args(Action)
         _refuse(given, column, ~np.isin(action, known), f"use one of {', '.join(known)}")
-    rise, fall = (np.where(np.isin(action, ("any", way)), longest, 0) for way in ("up", "down"))
+    rise, fall = (
+        np.where((action == "any") | (action == way), longest, 0) for way in ("up", "down")
+    )
     return low, high, rise, fall
 
 

@@ -117,14 +117,19 @@ def choose_split(box: Box, options: Records, notes: Records, budget: float) -> t
 
 
 @stage
-def split(work: Work, depth: int, feature: int, cut: int) -> None:
-    """Leave the half without the corner at `depth`, and put the other on top of it."""
-    far, near = work.boxes[depth], work.boxes[depth + 1]
-    for each in range(len(far)):
-        near[each] = far[each]
-    for word in range(work.reachable.shape[1]):
-        work.reachable[depth + 1, word] = work.reachable[depth, word]
-    if nearest(far, work.notes, feature) <= cut:
-        near[feature].last, far[feature].first = cut, cut + 1
+def split(work: Work, feature: int, cut: int) -> None:
+    """Halve the top box. The half with the corner goes on top, except on a climb."""
+    state = work.state[0]
+    later, sooner = work.boxes[state.depth], work.boxes[state.depth + 1]
+    for each in range(len(later)):
+        sooner[each] = later[each]
+    leaves, copy = work.reachable[state.depth], work.reachable[state.depth + 1]
+    for word in range(len(leaves)):
+        copy[word] = leaves[word]
+    if (nearest(later, work.notes, feature) <= cut) != state.climbing:
+        sooner[feature].last, later[feature].first = cut, cut + 1
     else:
-        near[feature].first, far[feature].last = cut + 1, cut
+        sooner[feature].first, later[feature].last = cut + 1, cut
+    state.depth += 1
+    if state.climbing:
+        state.corner_margin = np.nan

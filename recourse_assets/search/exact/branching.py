@@ -98,8 +98,7 @@ def _advance(
         if feature == NONE:
             state.depth, state.corner_margin = state.depth - 1, np.nan
         elif feature != AGAIN:
-            split(work, state.depth, feature, cut)
-            state.depth += 1
+            split(work, feature, cut)
 
         finished = state.depth == NONE and state.cap >= state.to_beat
         spent = found.nodes[person] >= node_limit or state.depth + 1 == len(work.boxes)

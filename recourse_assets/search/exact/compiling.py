@@ -17,7 +17,7 @@ _SETTINGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wr
 
 def kernel(function: F) -> F:
     """A function that only other kernels call."""
-    return cast(F, njit(no_cpython_wrapper=True, forceinline=True, **_SETTINGS)(function))
+    return cast(F, njit(forceinline=True, **_SETTINGS | {"no_cpython_wrapper": True})(function))
 
 
 def stage(function: F) -> F:

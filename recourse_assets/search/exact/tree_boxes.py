@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recourse_assets.search.exact.boxes import choose_split, copy_corner, corner_price
+from recourse_assets.search.exact.boxes import choose_split, copy_corner
 from recourse_assets.search.exact.compiling import kernel, stage
 from recourse_assets.search.exact.reachable import (
     mark_best,
@@ -30,21 +30,20 @@ def examine_trees(model: Model, menu: Menu, work: Work, found: Shortlist) -> tup
     if best <= state.hope:
         return NONE, NONE
 
-    # The near half of a box comes straight after it and has the same corner.
     if np.isnan(state.corner_margin):
         copy_corner(box, notes, corner)
-        follow_links(corner, options, notes, model.links)
-        one, other = broken_tie(notes, menu.places[state.person], model.links, model.rules)
-        if one != NONE:
-            blame_only(notes, one, other, model.links)
-            return choose_split(box, options, notes, state.budget)
+        if len(model.links) or len(model.rules):
+            follow_links(corner, options, notes, model.links)
+            one, other = broken_tie(notes, menu.places[state.person], model.links, model.rules)
+            if one != NONE:
+                blame_only(notes, one, other, model.links)
+                return choose_split(box, options, notes, state.budget)
         for word in range(len(reachable)):
             corner_leaves[word] = reachable[word]
         rule_out_leaves(model, corner, options, notes, corner_leaves)
         state.corner_margin = base + sum_of_best(corner_leaves, first_leaves, values)
         offer(corner, state.corner_margin, options, notes, work.state, found)
-    settled = best <= max(state.corner_margin, state.hope)
-    if settled or corner_price(box, options, notes) >= state.budget:
+    if best <= max(state.corner_margin, state.hope) or state.corner_margin > state.sure:
         return NONE, NONE
 
     in_play = _blame_spans(box, options, notes, model.axes)
