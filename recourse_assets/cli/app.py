@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from recourse_assets.cli import advice, labels, running, setup
+from recourse_assets.cli import advice, cluster, labels, running, setup
 from recourse_assets.cli.common import MISTAKE, ConfigOption, say, use_config
 from recourse_assets.errors import RecourseError
 
@@ -19,6 +19,9 @@ for command in (
     labels.pairs,
     labels.agreement,
     labels.resample,
+    cluster.cluster,
+    cluster.worker,
+    cluster.merge_labels,
 ):
     app.command()(command)
 

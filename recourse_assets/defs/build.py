@@ -3,6 +3,7 @@
 import dagster as dg
 
 from recourse_assets.defs.assets import pipeline_assets
+from recourse_assets.defs.cluster.services import require_extras
 from recourse_assets.defs.housekeeping import housekeeping_sensor
 from recourse_assets.defs.jobs import pipeline_jobs
 from recourse_assets.defs.nightly import nightly_schedule, nightly_sensor
@@ -20,7 +21,21 @@ def assemble(project: Project, watcher: Watcher = nobody_watching) -> dg.Definit
         jobs=jobs,
         schedules=[nightly_schedule(project)],
         sensors=[nightly_sensor(project, jobs), housekeeping_sensor(project)],
-        resources={"project": project, "watcher": watcher, "handover": handover},
-        # A process a step would spend more time importing than working.
-        executor=dg.in_process_executor,
+        resources={
+            "project": project,
+            "watcher": watcher,
+            "handover": handover,
+            "io_manager": handover,  # Dagster's own would pickle to a local disk.
+        },
+        executor=_executor(project),
     )
+
+
+def _executor(project: Project) -> dg.ExecutorDefinition:
+    if not project.locations.broker:
+        # A process a step would spend more time importing than working.
+        return dg.in_process_executor
+    require_extras("celery", "postgres")
+    from recourse_assets.defs.cluster.executor import celery_executor
+
+    return celery_executor(project)

@@ -7,15 +7,19 @@ import dagster as dg
 import yaml
 from filelock import FileLock
 
+from recourse_assets.defs.cluster.services import postgres_url, require_services
 from recourse_assets.storage.atomic import write_atomically
-from recourse_assets.storage.locations import Locations
+from recourse_assets.storage.locations import DAGSTER_DATABASE, Locations
 
 DEFAULTS = Path(__file__).with_name("dagster.yaml")
-POSTGRES = {"postgres": {"postgres_url": {"env": "RECOURSE_DAGSTER_DATABASE"}}}
+POSTGRES = {"postgres": {"postgres_url": {"env": DAGSTER_DATABASE}}}
 
 
 def open_instance(locations: Locations) -> dg.DagsterInstance:
     """Also points DAGSTER_HOME at it, for the processes that this one starts."""
+    require_services(locations)
+    if url := locations.dagster_database:
+        os.environ[DAGSTER_DATABASE] = postgres_url(url, DAGSTER_DATABASE)
     home = locations.home / "dagster"
     home.mkdir(parents=True, exist_ok=True)
     os.environ.update(DAGSTER_HOME=str(home), DAGSTER_DISABLE_TELEMETRY="1")

@@ -1,8 +1,9 @@
 """Running the three stages from a command, without a daemon."""
 
 import socket
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import dagster as dg
 
@@ -12,11 +13,14 @@ from recourse_assets.defs.instance import open_instance
 from recourse_assets.defs.jobs import FULL, NIGHTLY
 from recourse_assets.defs.partitions import partition_key
 from recourse_assets.defs.wiring import MISTAKE
+from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.partition import Watcher
 from recourse_assets.pipeline.project import Project
 
 # Dagster's own log goes to its event store, where the UI shows it.
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+Result = dg.ExecuteInProcessResult | dg.JobExecutionResult
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Outcome:
 
 class Launcher:
     def __init__(self, project: Project, watcher: Watcher) -> None:
-        self._project = project
+        self._project, self._watcher = project, watcher
         self._definitions = assemble(project, watcher)
         self._instance = open_instance(project.locations)
 
@@ -58,11 +62,10 @@ class Launcher:
         clear_up(self._instance, self._project)
 
     def run(self, job: str, dataset: str = "", labeller: str = "") -> Outcome:
-        result = self._definitions.resolve_job_def(job).execute_in_process(
+        result = self._executing(job)(
             run_config=QUIET,
             instance=self._instance,
             partition_key=partition_key(dataset, labeller) or None,
-            raise_on_error=False,
             tags={HOST_TAG: socket.gethostname()},
         )
         built = [event.materialization for event in result.get_asset_materialization_events()]
@@ -79,8 +82,16 @@ class Launcher:
             labeller=labeller,
         )
 
+    def _executing(self, job: str) -> Callable[..., Result]:
+        if self._project.locations.broker:
+            from recourse_assets.defs.cluster.submitting import execute_on_workers
 
-def _faults(result: dg.ExecuteInProcessResult | dg.JobExecutionResult) -> list[Fault]:
+            return partial(execute_on_workers, self._project, job, self._watcher)
+        in_process = self._definitions.resolve_job_def(job).execute_in_process
+        return partial(in_process, raise_on_error=False)
+
+
+def _faults(result: Result) -> list[Fault]:
     if result.success:
         return []
     faults = [
@@ -94,4 +105,9 @@ def _faults(result: dg.ExecuteInProcessResult | dg.JobExecutionResult) -> list[F
             faults.append(Fault(own.description or "", bool(own.metadata[MISTAKE].value)))
         elif not faults:
             faults.append(Fault(failure.error_display_string, mistake=False))
+    for event in result.filter_events(lambda each: each.is_job_failure):
+        if error := event.job_failure_data.error:
+            message = error.message.strip()
+            mistake = error.cls_name == RecourseError.__name__
+            faults.append(Fault(message.partition(": ")[2] if mistake else message, mistake))
     return list(dict.fromkeys(faults)) or [Fault("The run failed; see `recourse ui`.", False)]

@@ -23,7 +23,7 @@ RELOAD = "mutation { reloadWorkspace { __typename } }"
 
 def serve(project: Project, port: int, say: Callable[[str], None]) -> int:
     """Runs until interrupted, and returns Dagster's exit code."""
-    _require_free(port)
+    require_free(port)
     open_instance(project.locations).dispose()
     # `dagster dev` starts other programs of this environment, which need not be activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
@@ -40,7 +40,7 @@ def serve(project: Project, port: int, say: Callable[[str], None]) -> int:
         return dagster.wait()
 
 
-def _require_free(port: int) -> None:
+def require_free(port: int) -> None:
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:
