@@ -6,6 +6,9 @@ from recourse_assets.allocation.tables import allocation_tables
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.tables import stored_people
+from recourse_assets.report.budgets import key_chart
+from recourse_assets.report.charts import picture
+from recourse_assets.report.records import Result
 from recourse_assets.search.plan_table import WITH_PLAN
 from recourse_assets.storage.artifacts import Artifact, Contents
 from recourse_assets.storage.fingerprints import code_version
@@ -23,14 +26,15 @@ def fairness_allocation(at: Partition) -> Artifact:
         tables, headline = allocation_tables(
             candidates(at), settings=settings, advantaged=advantaged
         )
-        return Contents(tables, facts=headline)
+        files = picture("by_budget", key_chart(Result(headline, tables)))
+        return Contents(tables, files, facts=headline)
 
     inputs = [
         plans.version,
         raw.version_of("people_details.parquet"),
         raw.facts["advantaged"],
         settings,
-        code_version("allocation", "pipeline/allocations"),
+        code_version("allocation", "report", "pipeline/allocations"),
     ]
     return at.refresh(ASSET, inputs, build)
 

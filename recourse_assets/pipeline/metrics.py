@@ -11,6 +11,10 @@ from recourse_assets.pipeline.tables import (
     schema_of,
     stored_dataset,
 )
+from recourse_assets.report.charts import picture
+from recourse_assets.report.cost_charts import feature_chart
+from recourse_assets.report.records import Result
+from recourse_assets.report.wording import Glossary
 from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
 from recourse_assets.storage.fingerprints import code_version
 
@@ -27,7 +31,7 @@ def metric_table(at: Partition) -> Artifact:
         raw.version_of(*TABLE, TABLE_DETAILS, REFERENCE),
         schema_of(raw, "protected", "description"),
         [at.settings.cost.fair_bound, at.settings.experts, at.settings.seed],
-        code_version("costs", "evaluation", "pipeline/metrics"),
+        code_version("costs", "evaluation", "report", "pipeline/metrics"),
     ]
     return at.refresh(ASSET, inputs, lambda: _contents(at, models))
 
@@ -41,8 +45,11 @@ def _contents(at: Partition, models: Artifact) -> Contents:
         tables = with_agreement(tables, models.table("agreement"))
     fairness = check_fair_cost(tables, data, pricing.name)
     scores = tables["metrics"].iloc[0].reindex(_HEADLINE).to_dict()
+    facts = {"cost": pricing.name, **scores, "widest_cost_ratio": fairness.worst_ratio}
+    chart = feature_chart(Result(facts, tables), Glossary(data.features))
     return Contents(
         tables,
-        facts={"cost": pricing.name, **scores, "widest_cost_ratio": fairness.worst_ratio},
+        files=picture("feature_costs", chart),
+        facts=facts,
         checks={"cost_is_fair": Verdict(fairness.passed, fairness.message)},
     )

@@ -12,6 +12,8 @@ from recourse_assets.pipeline.partition import Partition, Progress
 from recourse_assets.pipeline.pricing import pricing_of
 from recourse_assets.pipeline.project import PLAIN
 from recourse_assets.pipeline.tables import PEOPLE, REFERENCE, SCHEMA, stored_dataset, stored_people
+from recourse_assets.report.charts import picture
+from recourse_assets.report.plans import cost_spread, spread_chart
 from recourse_assets.search.durability import still_approved
 from recourse_assets.search.letters import advise
 from recourse_assets.search.plan_table import WITH_PLAN
@@ -61,7 +63,7 @@ def fingerprints(at: Partition) -> dict[str, str]:
 
 def _inputs(at: Partition) -> list[Any]:
     people = at.get("raw_dataset").version_of(*PEOPLE, REFERENCE)
-    return [fingerprints(at), people, code_version("costs", "search", "pipeline/plans")]
+    return [fingerprints(at), people, code_version("costs", "search", "report", "pipeline/plans")]
 
 
 def _chunks(at: Partition) -> list[Rows]:
@@ -106,6 +108,7 @@ def _contents(at: Partition) -> Contents:
     warning = blanks_warning(rejected["decisive_blanks"])
     return Contents(
         {"plans": plans},
+        files=picture("plan_costs", spread_chart(cost_spread(planned))),
         facts={
             "people": len(plans),
             "rejected": len(rejected),

@@ -26,7 +26,7 @@ UNREVIEWED = (
 _EXAMPLE_COLUMNS = ["id", "group", "status", "plan", "cost", "l1_plan", "l1_cost"]
 
 
-def evidence_of(status: Status) -> Evidence:
+def evidence_of(status: Status, only_distances: bool = True) -> Evidence:
     at, parts, unread = status.at, {}, []
     for part, (asset, read) in _READERS.items():
         if artifact := status.usable(asset):
@@ -49,6 +49,7 @@ def evidence_of(status: Status) -> Evidence:
             for name, each in status.stored.items()
             if not each.skipped
         ),
+        only_distances=only_distances,
         **parts,
     )
 

@@ -8,6 +8,7 @@ from typing import Any
 from recourse_assets.pipeline import allocations, classifiers, cost_models, metrics, plans
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.report.records import Notice
+from recourse_assets.report.wording import LEARNED
 from recourse_assets.storage.artifacts import MANIFEST, Artifact, Contents, Key
 from recourse_assets.storage.fingerprints import fingerprint
 
@@ -53,6 +54,11 @@ class Status:
     @property
     def has_results(self) -> bool:
         return any(map(self.usable, RESULTS))
+
+    @property
+    def has_learned_cost(self) -> bool:
+        audit = self.usable("metric_table")
+        return audit is not None and audit.facts.get("cost") in LEARNED
 
 
 def status_of(at: Partition, inspected: Inspected) -> Status:

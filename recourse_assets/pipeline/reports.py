@@ -87,30 +87,31 @@ def _inputs(found: Status | Section) -> Any:
 def _contents(
     at: Partition, found: list[Status | Section], spending: dict[str, float | None]
 ) -> Contents:
+    learned = {s.at.dataset for s in found if isinstance(s, Status) and s.has_learned_cost}
     sections = []
     for each in found:
-        sections.append(each if isinstance(each, Section) else _section(each))
+        sections.append(each if isinstance(each, Section) else _section(each, learned))
         at.progress(len(sections), len(found))
     written = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
     html = page(sections, written=written, versions=_versions(), spending=spending).encode()
     facts: dict[str, Any] = {
         "path": str(report_path(at.project)),
         "bytes": len(html),
-        "shown": [f"{each.dataset} / {each.labeller}" for each in sections if each.html],
+        "partitions_shown": [f"{each.dataset} / {each.labeller}" for each in sections if each.html],
     }
     for kind in ("failed", "damaged", "outdated", "missing", "skipped"):
         marked = [each for each in sections if any(n.kind == kind for n in each.notices)]
-        facts[kind] = [f"{each.dataset} / {each.labeller}" for each in marked]
+        facts[f"partitions_{kind}"] = [f"{each.dataset} / {each.labeller}" for each in marked]
     # A file that couldn't be read may only have been in the middle of being replaced.
-    return Contents(files={PAGE: html}, facts=facts, complete=not facts["damaged"])
+    return Contents(files={PAGE: html}, facts=facts, complete=not facts["partitions_damaged"])
 
 
-def _section(status: Status) -> Section:
+def _section(status: Status, learned: set[str]) -> Section:
     """Kept under its own fingerprint, so that one changed partition doesn't redraw the others."""
-    at = status.at
+    at, only_distances = status.at, status.at.dataset not in learned
 
     def build() -> Contents:
-        drawn = section(evidence_of(status))
+        drawn = section(evidence_of(status, only_distances))
         sound = all(notice.kind != "damaged" for notice in drawn.notices)
         return Contents(files={SECTION: _SECTION.dump_json(drawn)}, complete=sound)
 
@@ -118,7 +119,8 @@ def _section(status: Status) -> Section:
         if not status.has_results:
             checks = remarks(status, Glossary(at.settings.features))
             return Section(at.dataset, at.labeller, (*status.notices, *checks))
-        return _SECTION.validate_json(at.refresh(SECTIONS, _inputs(status), build).file(SECTION))
+        kept = at.refresh(SECTIONS, [_inputs(status), only_distances], build)
+        return _SECTION.validate_json(kept.file(SECTION))
     except Exception as error:
         return _unreadable(at, error, *status.notices)
 

@@ -174,10 +174,10 @@ def _weights(allocation: Result) -> Chart:
         axes.plot(places, gaps, "o-", markersize=4)
         for place in places[changes]:
             words = style.plain_number(rows["funded"].iloc[place])
-            above: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "fontsize": 7.5}
-            axes.annotate(words, (place, gaps[place]), (-4, 6), **above)
+            above: dict[str, Any] = {"textcoords": "offset points", "ha": "right", "fontsize": 7.5}
+            axes.annotate(words, (place, gaps[place]), (2, 5), **above)
         axes.set_xticks(places, [f"{each:.3g}".replace("e+03", "k") for each in multiples], size=8)
-        axes.margins(x=0.08, y=0.15)
+        axes.margins(x=0.1, y=0.15)
         axes.grid(False, axis="x")
 
     first, last = rows.iloc[0], rows.iloc[-1]

@@ -5,6 +5,7 @@ Margins are fixed, because matplotlib's layout engines would take longer than th
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -14,11 +15,12 @@ from recourse_assets.report import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 WIDTH = 3.9  # inches, as are all sizes here
 LEGEND_ROW = 0.2
-_LEFT, _BARE_LEFT, _RIGHT, _BOTTOM, _TOP = 0.62, 0.14, 0.2, 0.46, 0.1
+_LEFT, _BARE_LEFT, _RIGHT, _BOTTOM, _TOP, _TITLE = 0.62, 0.14, 0.2, 0.46, 0.1, 0.28
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +41,13 @@ class Chart:
         return "data:image/svg+xml," + quote(self._saved(style.svg), safe=" /:=,;()")
 
     def png(self) -> bytes:
-        return self._saved(style.png)
+        """With its title, as it is shown on its own."""
+        return self._saved(style.png, self.title)
 
-    def _saved(self, save: Callable[["Figure"], bytes]) -> bytes:
+    def _saved(self, save: Callable[["Figure"], bytes], title: str = "") -> bytes:
         left = _LEFT if self.y_label else _BARE_LEFT
-        tall = _BOTTOM + self.height + _TOP + LEGEND_ROW * self.legend_rows
+        drawn = _BOTTOM + self.height + _TOP + LEGEND_ROW * self.legend_rows
+        tall = drawn + (_TITLE if title else 0)
         with style.figure(WIDTH, tall) as fig:
             box = (left / WIDTH, _BOTTOM / tall, 1 - (left + _RIGHT) / WIDTH, self.height / tall)
             axes = fig.add_axes(box, xlabel=self.x_label, ylabel=self.y_label)
@@ -51,11 +55,23 @@ class Chart:
             axes.yaxis.set_label_coords(-0.46 / (WIDTH * box[2]), 0.5)
             axes.locator_params(nbins=5, steps=[1, 2, 5, 10])
             for axis in (axes.xaxis, axes.yaxis):
-                axis.set_major_formatter(style.plain_number)
+                axis.set_major_formatter(partial(_tick, axis))
             self.draw(axes)
             if self.legend_rows:
-                fig.legend(loc="upper left", ncols=2, fontsize=8.5, borderaxespad=0.1)
+                corner = {"loc": "upper left", "bbox_to_anchor": (0, drawn / tall)}
+                fig.legend(**corner, ncols=2, fontsize=8.5, borderaxespad=0.1)
+            if title:
+                fig.text(0.02, 1 - 0.07 / tall, style.label(title, 44), weight="bold", va="top")
             return save(fig)
+
+
+def _tick(axis: "Axis", value: float, position: object) -> str:
+    return style.plain_number(value, largest=max(map(abs, axis.get_view_interval())))
+
+
+def picture(name: str, chart: Chart | None) -> dict[str, bytes]:
+    """As files of an artifact: none where there is nothing to plot."""
+    return {f"{name}.png": chart.png()} if chart else {}
 
 
 def label_rows(axes: "Axes", names: Sequence[str]) -> None:
@@ -75,7 +91,7 @@ def bars(
     values = np.asarray(series[first], dtype=float)
     axes.barh(rows - 0.05, values, 0.3, color=style.BLUE, label=first)
     for other in others:
-        axes.barh(rows + 0.2, series[other], 0.13, color=style.PALETTE[4], label=other)
+        axes.barh(rows + 0.2, series[other], 0.13, color=style.AMBER, label=other)
     longest = max(np.max(each, initial=0) for each in map(np.asarray, series.values())) or 1
     for row, value in enumerate(values):
         axes.text(value + 0.015 * longest, row - 0.03, words(value), fontsize=8, va="center")

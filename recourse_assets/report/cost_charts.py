@@ -35,7 +35,7 @@ def feature_chart(audit: Result, glossary: Glossary) -> Chart | None:
         return None
     own = both_ends(everything, MOST_FEATURES)
     names, series = [glossary.name(name) for name in own.index], {cost_name(cost): own}
-    reading = "A longer bar is harder. Each is one usual step, or one switch of a category."
+    reading = "A longer bar is harder. A step is one standard deviation, or a switch of category."
     if cost != "l1":
         plain = rows_of(audit, "ranking", "l1").set_index("feature")["mean_cost"]
         series["L1 distance, rescaled"] = plain[own.index] * everything.mean() / plain.mean()
@@ -48,7 +48,7 @@ def feature_chart(audit: Result, glossary: Glossary) -> Chart | None:
         "From hardest to easiest: "
         + "; ".join(f"{name} {amount(value)}" for name, value in zip(names, own, strict=True)),
         lambda axes: bars(axes, names, series, amount),
-        "Cost of one usual step (cost units)",
+        "Cost of one step (cost units)",
         height=0.2 + 0.4 * len(own),
         legend_rows=len(series) - 1,
     )
@@ -60,9 +60,7 @@ def trend_charts(audit: Result, glossary: Glossary) -> list[Chart]:
     for (name, way), curve in rows_of(audit, "curves").groupby(["feature", "direction"]):
         low, high = curve["mean_cost"].min(), curve["mean_cost"].max()
         if high > VISIBLE_TREND * low:
-            feature = glossary.features.get(name)
-            allowed = feature is not None and feature.action in ("any", way)
-            trends.append((not allowed, low / high, name, way, curve))
+            trends.append((not glossary.allows(name, way), low / high, name, way, curve))
     trends.sort(key=lambda trend: trend[:2])
     return [_trend_chart(*trend[2:], glossary) for trend in trends[:MOST_TRENDS]]
 
@@ -71,9 +69,7 @@ def _trend_chart(name: str, way: str, curve: pd.DataFrame, glossary: Glossary) -
     starts, costs = curve["start"].to_numpy(), curve["mean_cost"].to_numpy()
     levels = glossary.features[name].levels if name in glossary.features else ()
     ends = starts[[0, -1]]
-    words = [
-        style.label(levels[int(end)], 24) if levels else style.plain_number(end) for end in ends
-    ]
+    words = [style.label(levels[int(end)], 24) if levels else _number(end) for end in ends]
 
     def draw(axes: "Axes") -> None:
         axes.plot(starts, costs, "o-", markersize=3.5)
@@ -87,14 +83,18 @@ def _trend_chart(name: str, way: str, curve: pd.DataFrame, glossary: Glossary) -
 
     return Chart(
         glossary.move(name, way),
-        f"The same step costs {amount(costs[0])} from {words[0]} and {amount(costs[-1])} from "
-        f"{words[1]}. Under L1 the line would be level.",
+        f"The same step costs {amount(costs[0])} starting at {words[0]}, and "
+        f"{amount(costs[-1])} starting at {words[1]}. Under L1 the line would be level.",
         f"The cost of one step against its start: {', '.join(map(amount, costs))}.",
         draw,
-        style.label(f"Start: {glossary.name(name)}", 46),
+        f"{style.label(glossary.name(name), 34)} (at the start)",
         "Cost units",
         height=1.15,
     )
+
+
+def _number(value: float) -> str:
+    return count(value) if value.is_integer() else amount(value)
 
 
 def learning_chart(learning: Result, audit: Result) -> Chart | None:
@@ -102,20 +102,20 @@ def learning_chart(learning: Result, audit: Result) -> Chart | None:
     if len(curve) < 2:
         return None
     plain = agreement.loc[agreement["cost"] == "l1", "agreement"].dropna()
-    compared = audit.facts["cost"] in LEARNED and len(plain)
+    student = audit.facts["cost"] not in LEARNED
 
     def draw(axes: "Axes") -> None:
         middle, error = 100 * curve["agreement"], 196 * curve["error"]
         top = np.minimum(middle + error, 100)
         axes.fill_between(curve["labels"], middle - error, top, alpha=0.2, linewidth=0)
         axes.plot(curve["labels"], middle, "o-", markersize=4, label="Learned cost")
-        if compared:
+        if len(plain) and not student:
             level = 100 * plain.iloc[0]
-            axes.axhline(level, color=style.ORANGE, linestyle="--", label=cost_name("l1"))
+            axes.axhline(level, color=style.AMBER, linestyle="--", label=cost_name("l1"))
         axes.set(xlim=(0, None), ylim=(min(50, axes.get_ylim()[0]), 101))
 
     return Chart(
-        "Would more labels help?",
+        "How fast a student learns the distance" if student else "Would more labels help?",
         "A line that still climbs on the right would gain from more labels. The band is a 95% "
         "interval, and guessing scores 50%.",
         "Agreement with unseen labels: "

@@ -12,6 +12,7 @@ from recourse_assets.report.records import Evidence, Result
 from recourse_assets.report.wording import (
     BLANK,
     COSTS,
+    LEARNED,
     Glossary,
     amount,
     clip,
@@ -45,6 +46,8 @@ def chapter(evidence: Evidence) -> dict[str, Any]:
     audit, learning, glossary = evidence.audit, evidence.learning, Glossary(evidence.features)
     assert audit is not None
     statements, scores = rows_of(audit, "statements"), _scores(audit)
+    metrics = audit.tables["metrics"]
+    main = metrics["cost"].isin(_compared(audit)) | (metrics["source"] == "learned")
     believes = learning and audit.facts["cost"] == "effort" and "beliefs" in learning.tables
     return {
         "cost": audit.facts["cost"],
@@ -54,7 +57,8 @@ def chapter(evidence: Evidence) -> dict[str, Any]:
         "ranks": _table(_ranks(audit, evidence, glossary)),
         "heat_map": _heat_map(audit, glossary),
         "fairness": _fairness(audit, glossary),
-        "scores": _table(scores),
+        "scores": _table(scores[main]),
+        "other_scores": _table(scores[~main]),
         "constrained": audit.tables["statements"]["constrained"].any(),
         "statements": _table(_statements(audit, glossary)),
         "held": (int(statements["holds"].sum()), len(statements)),
@@ -79,7 +83,7 @@ def _ranks(audit: Result, evidence: Evidence, glossary: Glossary) -> pd.DataFram
         table["Experts"] = [places.get(name, BLANK) for name in shown]
     for cost in dict.fromkeys([*_compared(audit), "mad"]):
         ranks = rows_of(audit, "ranking", cost).set_index("feature")["rank"].rank(method="min")
-        table[cost_name(cost)] = [count(ranks.get(name)) for name in shown]
+        table[cost_name(cost).split()[0]] = [count(ranks.get(name)) for name in shown]
     return table
 
 
@@ -91,7 +95,9 @@ def _heat_map(audit: Result, glossary: Glossary) -> HeatMap | None:
         return None
     strongest = strongest.sort_values("size", ascending=False, kind="stable")
     down, across = ["feature", "direction"], ["given", "at", "versus"]
-    moves = strongest[down].drop_duplicates().head(HEAT_ROWS)
+    moves = strongest[down].drop_duplicates()
+    barred = [not glossary.allows(*move) for move in moves.to_numpy()]
+    moves = moves.iloc[np.argsort(barred, kind="stable")[:HEAT_ROWS]]
     givens = strongest.merge(moves)[across].drop_duplicates().head(HEAT_COLUMNS).to_numpy()
     ratios = found.merge(moves).set_index(down + across)["ratio"].to_dict()
     return HeatMap(
@@ -125,7 +131,7 @@ def _fairness(audit: Result, glossary: Glossary) -> list[list[str]]:
             row[2] = _times(worst["ratio"])
             if worst["ratio"] >= 1 + VISIBLE_EFFECT:
                 move = glossary.move(worst["feature"], worst["direction"])
-                row[3] = f"{move}, for {quoted(worst['group'])}"
+                row[3] = f"{move} costs more where {quoted(row[0])} is {clip(worst['group'])}."
         rows.append(row)
     return rows[:MOST_ROWS]
 
@@ -139,7 +145,7 @@ def _times(ratio: float) -> str:
 def _scores(audit: Result) -> pd.DataFrame:
     """A column that no cost has a figure for is left out."""
     metrics = audit.tables["metrics"]
-    table = pd.DataFrame({"Cost": [(COSTS[name]) for name in metrics["cost"]]})
+    table = pd.DataFrame({"Cost": [_described(name, audit) for name in metrics["cost"]]})
     if "agreement" in metrics and metrics["agreement"].notna().any():
         table["Agreement with unseen labels"] = [
             BLANK if np.isnan(agreement) else f"{share(agreement)} ± {196 * error:.1f}"
@@ -157,6 +163,12 @@ def _scores(audit: Result) -> pd.DataFrame:
     return table
 
 
+def _described(cost: str, audit: Result) -> tuple[str, str]:
+    name, meaning = COSTS[cost]
+    student = cost in ("effort", "mlp", "tree") and audit.facts["cost"] not in LEARNED
+    return name, "a student of the distance" if student else meaning
+
+
 def _statements(audit: Result, glossary: Glossary) -> pd.DataFrame:
     own = rows_of(audit, "statements").head(MOST_ROWS)
     texts = [
@@ -166,7 +178,7 @@ def _statements(audit: Result, glossary: Glossary) -> pd.DataFrame:
     table = pd.DataFrame({"The experts say": texts})
     for cost in _compared(audit):
         table[cost_name(cost)] = [
-            ("agrees" if row.holds else "disagrees") + CONSTRAINED * bool(row.constrained)
+            ("holds" if row.holds else "fails") + CONSTRAINED * bool(row.constrained)
             for row in rows_of(audit, "statements", cost).head(MOST_ROWS).itertuples()
         ]
     return table

@@ -81,6 +81,8 @@ class Evidence:
     outdated: frozenset[str] = frozenset()
     """The names of the parts above that are out of date."""
     builds: tuple[Build, ...] = ()
+    only_distances: bool = True
+    """No labeller has given this dataset a learned cost."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-BLUE, ORANGE, GREEN, PINK = PALETTE[:4]
+BLUE, ORANGE, GREEN, PINK, AMBER = PALETTE[:5]
 INK, GREY, FAINT = "#1c2430", "#66707d", "#e4e7eb"
 DASHES = ("-", "--", "-.", ":")
 """So that lines differ in black and white too."""
@@ -80,12 +80,12 @@ def svg(fig: "Figure") -> bytes:
     return re.sub(rb"\s+", b" ", drawing)
 
 
-def plain_number(value: float, position: object = None) -> str:
-    """A tick's label: 0.25, 1,500, 20k or 3M."""
+def plain_number(value: float, position: object = None, *, largest: float = 0) -> str:
+    """A tick's label: 0.25, 1,500, 20k or 3M. Give an axis's `largest` to get one unit for all."""
     for size, suffix, least in ((1e9, "bn", 1e9), (1e6, "M", 1e6), (1e3, "k", 1e4)):
-        if least <= abs(value) < 1e12:
-            return f"{value / size:.4g}{suffix}"
-    return f"{value:,.4g}"
+        if value and least <= max(largest, abs(value)) < 1e12:
+            return f"{value / size:.5g}{suffix}"
+    return f"{value:z,.5g}"
 
 
 def label(text: str, width: int = 56) -> str:

@@ -1,9 +1,16 @@
 """The three sentences that open a section, and its row in the overview."""
 
+from math import isclose
+
 from recourse_assets.report.records import Evidence, Facts, Result
 from recourse_assets.report.wording import BLANK, amount, count, counted, points, quoted, share
 
-OVERVIEW = ("Rejected", "With a way to approval", "Helped by the budget", "Gap now", "Gap after")
+OVERVIEW = (
+    "Rejected",
+    "With a way to approval",
+    "Helped by the budget",
+    "Gap in points, now → after",
+)
 
 
 def three_sentences(evidence: Evidence) -> list[str]:
@@ -22,8 +29,8 @@ def overview_row(evidence: Evidence) -> tuple[str, ...]:
     if evidence.allocation:
         facts = evidence.allocation.facts
         gaps = (facts["gap_before"], facts["gap_after"])
-        words = ["no groups" if gap is None else f"{points(gap)} points" for gap in gaps]
-        cells[2:] = count(facts["funded"]), *words
+        gap = "no groups" if None in gaps else " → ".join(map(points, gaps))
+        cells[2:] = count(facts["funded"]), gap
     return tuple(cells)
 
 
@@ -44,8 +51,8 @@ def _rejections(facts: Facts) -> str:
     start = f"The classifier rejects {rejected:,} of {counted(people)} ({share(rejected / people)})"
     if not with_plan:
         return f"{start}, and no way to approval was found for any of them."
-    have = "has" if with_plan == 1 else "have"
-    return f"{start}, and {with_plan:,} of them ({share(with_plan / rejected)}) {have} a way to approval."  # noqa: E501
+    some = f"{with_plan:,} of them ({share(with_plan / rejected)})"
+    return f"{start}, and {some} {'has' if with_plan == 1 else 'have'} a way to approval."
 
 
 def _groups(allocation: Result) -> str:
@@ -56,7 +63,10 @@ def _groups(allocation: Result) -> str:
     if low.rate_before == high.rate_before:
         return f"Every group has the same approval rate, {share(low.rate_before)}."
     best, worst = (f"{share(g.rate_before)} for {quoted(g.group)}" for g in (high, low))
-    gap = f"a gap of {points(high.rate_before - low.rate_before)} percentage points"
+    difference = high.rate_before - low.rate_before
+    gap = f"a gap of {points(difference)} percentage points"
+    if not isclose(round(high.rate_before, 3) - round(low.rate_before, 3), round(difference, 3)):
+        gap += " (before rounding)"
     if len(groups) == 2:
         return f"The approval rate is {best} and {worst}, {gap}."
     return f"Across {len(groups)} groups the approval rate runs from {best} to {worst}, {gap}."

@@ -58,7 +58,7 @@ def share(value: float | None) -> str:
         return BLANK
     if 0 < value < 0.0005:
         return "under 0.1%"
-    return "over 99.9%" if 0.9995 <= value < 1 else f"{value:.1%}".replace(".0%", "%")
+    return "over 99.9%" if 0.9995 <= value < 1 else f"{value:.{0 if value in (0, 1) else 1}%}"
 
 
 def points(gap: float | None) -> str:
@@ -88,6 +88,10 @@ class Glossary:
         if self._is_binary(column):
             return f"Changing {quoted(self.name(column))} to {'yes' if direction == 'up' else 'no'}"
         return f"{VERBS[direction]} {quoted(self.name(column))}"
+
+    def allows(self, column: str, direction: str) -> bool:
+        """Whether a plan may ask for this move."""
+        return column in self.features and self.features[column].action in ("any", direction)
 
     def sentence(self, text: str) -> str:
         """A belief, an expert's statement or a check's message, which name raw columns."""
