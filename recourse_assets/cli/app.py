@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from recourse_assets.cli import advice, cluster, labels, running, setup
+from recourse_assets.cli import advice, cluster, labels, running, setup, studies
 from recourse_assets.cli.common import MISTAKE, ConfigOption, say, use_config
 from recourse_assets.errors import RecourseError
 
@@ -19,6 +19,7 @@ for command in (
     labels.pairs,
     labels.agreement,
     labels.resample,
+    studies.study,
     cluster.cluster,
     cluster.worker,
     cluster.merge_labels,
@@ -40,4 +41,11 @@ def main() -> None:
         sys.exit(MISTAKE)
     except OSError as error:
         say(f"Error: {error}")
+        sys.exit(1)
+    except Exception as error:
+        from sqlalchemy.exc import OperationalError
+
+        if not isinstance(error, OperationalError):
+            raise
+        say(f"Error: a database can't be used ({error.orig}). Is the disk full, or a server down?")
         sys.exit(1)

@@ -9,6 +9,7 @@ from recourse_assets.defs.jobs import pipeline_jobs
 from recourse_assets.defs.nightly import nightly_schedule, nightly_sensor
 from recourse_assets.defs.partitions import partitions_of
 from recourse_assets.defs.resources import JsonIOManager, nobody_watching
+from recourse_assets.defs.studies import study, study_job
 from recourse_assets.pipeline.partition import Watcher
 from recourse_assets.pipeline.project import Project
 
@@ -17,8 +18,8 @@ def assemble(project: Project, watcher: Watcher = nobody_watching) -> dg.Definit
     jobs = pipeline_jobs()
     handover = JsonIOManager(project.artifacts)
     return dg.Definitions(
-        assets=pipeline_assets(partitions_of(project.config)),
-        jobs=jobs,
+        assets=[*pipeline_assets(partitions_of(project.config)), study],
+        jobs=[*jobs, study_job],
         schedules=[nightly_schedule(project)],
         sensors=[nightly_sensor(project, jobs), housekeeping_sensor(project)],
         resources={

@@ -4,6 +4,7 @@ import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import dagster as dg
 
@@ -61,9 +62,11 @@ class Launcher:
         yield self.run(jobs.report)
         clear_up(self._instance, self._project)
 
-    def run(self, job: str, dataset: str = "", labeller: str = "") -> Outcome:
+    def run(
+        self, job: str, dataset: str = "", labeller: str = "", config: dict[str, Any] | None = None
+    ) -> Outcome:
         result = self._executing(job)(
-            run_config=QUIET,
+            run_config=QUIET | (config or {}),
             instance=self._instance,
             partition_key=partition_key(dataset, labeller) or None,
             tags={HOST_TAG: socket.gethostname()},

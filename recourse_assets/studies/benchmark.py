@@ -1,0 +1,163 @@
+"""Every cost against the experts' statements, directly and as a teacher."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.arrays import Floats
+from recourse_assets.costs.base import Cost
+from recourse_assets.costs.distances import DISTANCES, distance
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.evaluation.audit import audit
+from recourse_assets.labelling.direct_cost import DirectCost
+from recourse_assets.pipeline.project import RECORDED
+from recourse_assets.studies import drawing
+from recourse_assets.studies.bench import Bench
+from recourse_assets.studies.figures import ALL, averaged, grid
+from recourse_assets.studies.frame import Findings, Row, Study
+from recourse_assets.studies.orders import Judge, Order, Scores
+from recourse_assets.studies.students import student
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PROMPTS = ("full", "ablated")
+MEASURES = {
+    "feature_cost": "Feature cost (ρ with the experts' ranking)",
+    "relative_cost": "Relative cost (share of trends)",
+    "dependent_cost": "Dependent cost (deviations)",
+}
+
+
+@dataclass(frozen=True)
+class Size:
+    pairs: int | None = 2400
+    seeds: int = 3
+    people: int = 333
+    people_scored: int = 10
+    """Those whose changes a model rates one by one."""
+    students: tuple[str, ...] = ("mlp", "effort")
+
+
+def orders(bench: Bench, size: Size) -> list[Order]:
+    found: list[Order] = []
+    for data, judge in product(_with_experts(bench), bench.judges(PROMPTS)):
+        if judge.paid:
+            found += [bench.lessons(judge, data, size.pairs), _scores(judge, data, size)]
+    return found
+
+
+def run(bench: Bench, size: Size) -> Findings:
+    bench.needs_a_model("A model's direct scores, and the ablated prompt")
+    runs: list[Row] = []
+    for data, judge in bench.each(
+        [*product(_with_experts(bench), bench.judges(PROMPTS, DISTANCES))]
+    ):
+        for use, seed, cost, people in _costs(bench, judge, data, size):
+            scores = audit(cost, data, people=people, seed=seed, explore=False)
+            about = {**judge.keys, "use": use, "dataset": data.name, "seed": seed}
+            # Every trend counts alike, as in the paper, whichever dataset it is about.
+            weights = {"relative_cost": len(data.config.experts.trends)}
+            runs += [
+                about | {"measure": name, "value": value, "weight": weights.get(name, 1)}
+                for name in MEASURES
+                if not np.isnan(value := getattr(scores, name))
+            ]
+    if not runs:
+        return Findings([])
+    table = pd.DataFrame(runs)
+    return Findings(averaged(_pooled(table)) + averaged(table.drop(columns="weight")))
+
+
+def _with_experts(bench: Bench) -> list[Dataset]:
+    usable = []
+    for data in bench.datasets:
+        experts = data.config.experts
+        if experts.ranking or experts.trends or experts.dependencies:
+            usable.append(data)
+        else:
+            bench.left_out.append(
+                f"{data.name} has no [datasets.{data.name}.experts] to test against. "
+                "`recourse study humans --experts FILE` makes that section from experts' answers."
+            )
+    return usable
+
+
+def _costs(
+    bench: Bench, judge: Judge, data: Dataset, size: Size
+) -> Iterator[tuple[str, int, Cost, int]]:
+    """How the judge is used, the seed, the cost, and how many people to audit it on."""
+    seeds = range(size.seeds)
+    if judge.settings.kind == "distance":
+        direct = distance(judge.settings.distance, data)
+        yield from (("direct", seed, direct, size.people) for seed in seeds)
+    elif judge.paid:
+        yield "direct", 0, _asked_directly(bench, judge, data), size.people_scored
+    if (pairs := bench.labels(bench.lessons(judge, data, size.pairs))) is not None:
+        for model, seed in product(size.students, seeds):
+            yield model, seed, student(data, pairs, model, seed), size.people
+
+
+def _scores(judge: Judge, data: Dataset, size: Size) -> Scores:
+    """The changes that the audit will ask about, found by auditing a cost that only listens."""
+    asked = []
+
+    def listen(before: pd.DataFrame, after: pd.DataFrame) -> Floats:
+        asked.append((before, after))
+        return np.ones(len(before))
+
+    audit(listen, data, people=size.people_scored, explore=False)
+    before, after = (pd.concat(side, ignore_index=True) for side in zip(*asked, strict=True))
+    return Scores(judge, data, before, after)
+
+
+def _asked_directly(bench: Bench, judge: Judge, data: Dataset) -> Cost:
+    bought = DirectCost(judge.name, judge.model, data, bench.store)
+
+    def cost(before: pd.DataFrame, after: pd.DataFrame) -> Floats:
+        scores = bought(before, after)
+        if failed := np.isnan(scores).sum():
+            bench.complete = False
+            bench.notes.append(
+                f"{judge.name} gave no usable score for {failed:,} of {len(scores):,} changes in "
+                f"{data.name}. They count as the mean of the others."
+            )
+        return pd.Series(scores).pipe(lambda known: known.fillna(known.mean())).to_numpy()
+
+    return cost
+
+
+def _pooled(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each seed's weighted mean over the datasets."""
+    keys = [name for name in runs if name not in ("value", "weight")]
+    weighted = runs.assign(dataset=ALL, value=runs["value"] * runs["weight"])
+    sums = weighted.groupby(keys, sort=False).sum()
+    return (sums["value"] / sums["weight"]).rename("value").reset_index()
+
+
+def gist(table: pd.DataFrame) -> str:
+    return grid(table[table["dataset"] == ALL], ["labeller", "prompt", "use"], ["measure"])
+
+
+def draw(figure: "Figure", table: pd.DataFrame) -> None:
+    panels = drawing.sheet(figure, 1, len(MEASURES), height=5.5, share_y=True)
+    for axes, (measure, title) in zip(panels.flat, MEASURES.items(), strict=True):
+        rows = table[(table["dataset"] == ALL) & (table["measure"] == measure)]
+        drawing.bars(axes, rows, ["labeller", "prompt"], ["use"], title)
+    drawing.add_legend(figure)
+
+
+STUDY = Study(
+    "Costs against experts' statements (cost paper, §4.4 and Table 1)",
+    Size(),
+    Size(pairs=None, people_scored=333),
+    run,
+    gist,
+    draw,
+    orders,
+    labellers=(RECORDED,),
+)

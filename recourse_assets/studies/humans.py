@@ -1,0 +1,191 @@
+"""Labellers against people's answers, and experts' answers turned into statements."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from recourse_assets.comparisons.pair_files import pair_file_fits, read_pairs
+from recourse_assets.comparisons.pairs import labelled, side
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.errors import RecourseError
+from recourse_assets.labelling.agreement import agreement, fleiss_kappa
+from recourse_assets.labelling.labellers import read_votes
+from recourse_assets.labelling.prompts import recourses_as_json
+from recourse_assets.pipeline.project import PLAIN
+from recourse_assets.studies import drawing
+from recourse_assets.studies.bench import Bench
+from recourse_assets.studies.consensus import as_toml, consensus
+from recourse_assets.studies.expert_files import read_expert_answers
+from recourse_assets.studies.figures import grid, measured
+from recourse_assets.studies.frame import Findings, Row, Study
+from recourse_assets.studies.orders import Comparisons, Judge
+from recourse_assets.studies.panels import ballots, panel_accuracy, sizes_up_to
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PEOPLE = {"labeller": "people", "origin": "answer file", "prompt": ""}
+EXPERTS = PEOPLE | {"labeller": "experts"}
+_COLUMNS = ["voters", "feature"]
+
+
+@dataclass(frozen=True)
+class Size:
+    votes: int = 5
+    samples: int = 1000
+
+
+def orders(bench: Bench, size: Size) -> list[Comparisons]:
+    return [
+        order for data, people in _answers(bench) for order in _asked(bench, data, people, size)
+    ]
+
+
+def run(bench: Bench, size: Size) -> Findings:
+    rows: list[Row] = []
+    for data, people in _answers(bench):
+        bench.needs_a_model("A model against people")
+        counts = {"raters": people["rater"].nunique(), "pairs": people["id"].nunique()}
+        rows += _rows(PEOPLE, data, counts | {"fleiss_kappa": fleiss_kappa(people)})
+        for order in bench.each(_asked(bench, data, people, size)):
+            rows += _against_people(bench, order, people, size)
+    if not bench.request.answers:
+        bench.left_out.append(
+            "Labellers against people: hand out `recourse pairs --dataset D --out FILE`, then run "
+            f"`{bench.request.command('--answers', 'FILE')}`."
+        )
+    experts = _from_experts(bench)
+    return Findings(
+        [dict.fromkeys([*PEOPLE, "dataset", *_COLUMNS]) | row for row in rows + experts.rows],
+        experts.files,
+    )
+
+
+def _answers(bench: Bench) -> Iterator[tuple[Dataset, pd.DataFrame]]:
+    """Each dataset's answers from all files. A file without raters is one rater's."""
+    found: dict[Dataset, list[pd.DataFrame]] = {}
+    for path in dict.fromkeys(bench.request.answers):
+        data = next((each for each in bench.datasets if pair_file_fits(path, each)), None)
+        if data is None:
+            names = ", ".join(each.name for each in bench.datasets)
+            raise RecourseError(f"{path} has other features than {names}. Name its --dataset.")
+        pairs = read_pairs(path, data)
+        bench.notes += pairs.attrs["notes"]
+        if (pairs := labelled(pairs)).empty:
+            raise RecourseError(f"{path} holds no answer. Put a, b or tie under `harder`.")
+        found.setdefault(data, []).append(pairs.assign(rater=pairs.get("rater", str(path))))
+    for data, parts in found.items():
+        people = _by_content(pd.concat(parts, ignore_index=True), data)
+        yield data, people.drop_duplicates(["id", "rater"], keep="last")
+
+
+def _by_content(pairs: pd.DataFrame, data: Dataset) -> pd.DataFrame:
+    """With one id and one order of sides for a pair, whichever file it comes from."""
+    a, b = (
+        pd.Series(recourses_as_json(side(pairs, f"{who}_from"), side(pairs, f"{who}_to"), data))
+        for who in "ab"
+    )
+    pairs, other = pairs.reset_index(drop=True), {"a": "b", "b": "a"}
+    mirrored = pairs.rename(columns=lambda c: other[c[0]] + c[1:] if c[:2] in ("a_", "b_") else c)
+    mirrored["harder"] = pairs["harder"].replace(other)
+    both = [pairs.assign(id=a + b)[a <= b], mirrored.assign(id=b + a)[a > b]]
+    return pd.concat(both).sort_index()
+
+
+def _asked(bench: Bench, data: Dataset, people: pd.DataFrame, size: Size) -> list[Comparisons]:
+    questions = people.drop_duplicates("id").drop(columns="rater")
+
+    def order(judge: Judge) -> Comparisons:
+        own_pairs = judge.settings.kind == "file"
+        return Comparisons(judge.asking(votes=size.votes), data, None if own_pairs else questions)
+
+    return [order(judge) for judge in bench.judges(("full", "ablated"), [PLAIN])]
+
+
+def _against_people(
+    bench: Bench, order: Comparisons, people: pd.DataFrame, size: Size
+) -> list[Row]:
+    judge, data = order.judge, order.data
+    if (labels := bench.labels(order)) is None:
+        return []
+    if not (modal := agreement(people, labels)).pairs:
+        bench.left_out.append(
+            f"{judge.name} answered none of the people's pairs of {data.name}. `recourse pairs "
+            f"--dataset {data.name} --labeller {judge.name} --out FILE` hands out its own."
+        )
+        return []
+    if judge.paid:
+        votes = read_votes(judge.name, judge.model, data, labels, bench.store)
+    else:
+        votes = _by_content(labels, data)
+    ids = people["id"].drop_duplicates()
+    theirs, ours = ballots(people, ids), ballots(votes, ids)
+    figures = {"pairs": modal.pairs, "accuracy": modal.share, "cohen_kappa": modal.kappa}
+    about = {**judge.keys, "dataset": data.name, "measure": "bootstrap_accuracy"}
+    curve = [
+        about | {"voters": voters} | panel_accuracy(theirs, ours, voters, size.samples)
+        for voters in sizes_up_to(len(theirs))
+    ]
+    return [*_rows(judge.keys, data, figures), curve[-1] | {"measure": "panel_accuracy"}, *curve]
+
+
+def _from_experts(bench: Bench) -> Findings:
+    if (path := bench.request.experts) is None:
+        command = bench.request.command("--experts", "FILE")
+        bench.left_out.append(f"Ground truth from experts' answers: run `{command}`.")
+        return Findings([])
+    answers = read_expert_answers(path, {data.name: data.features for data in bench.datasets})
+    rows, statements = [], {}
+    for data in bench.datasets:
+        if len(own := answers[answers["dataset"] == data.name]):
+            agreed = consensus(own)
+            statements[data.name] = agreed.statements
+            bench.notes += [f"{data.name}: {note}" for note in agreed.notes]
+            figures = {"kendall_w": agreed.kendall_w, "trend_fleiss_kappa": agreed.trend_kappa}
+            rows += _rows(EXPERTS, data, {"raters": own["expert"].nunique(), **figures})
+            for feature, points in agreed.borda.items():
+                rows += _rows(EXPERTS | {"feature": feature}, data, {"borda_points": points})
+    return Findings(rows, {".toml": as_toml(statements)})
+
+
+def _rows(keys: dict[str, str], data: Dataset, figures: dict[str, float]) -> list[Row]:
+    about = {**keys, "dataset": data.name}
+    return [about | {"measure": name, "value": value} for name, value in figures.items()]
+
+
+def gist(table: pd.DataFrame) -> str:
+    headline = table[~table["measure"].isin(["bootstrap_accuracy", "borda_points"])]
+    return grid(headline, ["dataset", "measure"], ["labeller", "prompt"])
+
+
+def draw(figure: "Figure", table: pd.DataFrame) -> None:
+    drawn = measured(table[table["measure"].isin(["bootstrap_accuracy", "borda_points"])])
+    parts = drawn.groupby(["measure", "dataset"], sort=False)
+    panels = drawing.sheet(figure, 1, max(1, len(parts)), width=5.5)
+    for axes, ((measure, dataset), rows) in zip(panels.flat, parts, strict=False):
+        if measure == "borda_points":
+            drawing.bars(axes, rows, ["feature"], ["labeller"], f"{dataset}: Borda points")
+        else:
+            title = f"{dataset}: agreement with the modal answer"
+            drawing.lines(axes, rows, "voters", ["labeller", "prompt"], title)
+            drawing.quoted_levels(axes, table[table["measure"] == "panel_accuracy"])
+            axes.set(xlabel="People in a bootstrap panel", ylim=(-0.05, 1.05))
+            axes.locator_params("x", integer=True)
+    if drawn.empty:
+        kappas = table[table["measure"] == "trend_fleiss_kappa"]
+        drawing.bars(panels[0, 0], kappas, ["dataset"], ["labeller"], "Fleiss' kappa on trends")
+    drawing.add_legend(figure)
+
+
+STUDY = Study(
+    "Labellers against people, and experts' ground truth (cost paper, §4.5 and §4.1)",
+    Size(),
+    Size(votes=54),
+    run,
+    gist,
+    draw,
+    orders,
+    takes=("datasets", "labellers", "answers", "experts"),
+)

@@ -1,0 +1,76 @@
+"""Whether a model's modal answer survives a rewording of the prompt."""
+
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.labelling.agreement import agreement
+from recourse_assets.pipeline.comparisons import stored_pairs
+from recourse_assets.studies import drawing
+from recourse_assets.studies.bench import Bench
+from recourse_assets.studies.figures import grid
+from recourse_assets.studies.frame import Findings, Row, Study
+from recourse_assets.studies.orders import Comparisons
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+WORDINGS = ("standard", "reworded")
+
+
+@dataclass(frozen=True)
+class Size:
+    pairs: int = 100
+    votes: int = 5
+
+
+def orders(bench: Bench, size: Size) -> list[Comparisons]:
+    """The standard wording, then the reworded one, for each dataset and model."""
+    models = [judge.asking(votes=size.votes) for judge in bench.judges() if judge.paid]
+    return [
+        Comparisons(
+            judge.asking(wording=wording), data, stored_pairs(bench.with_graph(data), size.pairs)
+        )
+        for data, judge, wording in product(bench.datasets, models, WORDINGS)
+    ]
+
+
+def run(bench: Bench, size: Size) -> Findings:
+    bench.needs_a_model("Both wordings")
+    bench.left_out += [f"{judge.name} has no prompt." for judge in bench.judges() if not judge.paid]
+    asked = orders(bench, size)
+    rows: list[Row] = []
+    for standard, reworded in zip(asked[::2], asked[1::2], strict=True):
+        first, second = bench.labels(standard), bench.labels(reworded)
+        if first is None or second is None or not (both := agreement(first, second)).pairs:
+            continue
+        about = {**standard.judge.keys, "dataset": standard.data.name, "pairs": both.pairs}
+        error = np.sqrt(both.share * (1 - both.share) / both.pairs)
+        rows.append(about | {"measure": "modal_agreement", "value": both.share, "error": error})
+        rows.append(about | {"measure": "cohen_kappa", "value": both.kappa})
+    return Findings(rows)
+
+
+def gist(table: pd.DataFrame) -> str:
+    return grid(table, ["labeller", "dataset"], ["measure"])
+
+
+def draw(figure: "Figure", table: pd.DataFrame) -> None:
+    panels = drawing.sheet(figure, 1, 1, width=7)
+    rows = table[table["measure"] == "modal_agreement"]
+    drawing.bars(panels[0, 0], rows, ["dataset"], ["labeller"], "Same modal answer once reworded")
+    drawing.add_legend(figure)
+
+
+STUDY = Study(
+    "A prompt against a reworded one (cost paper, Appendix M)",
+    Size(),
+    Size(pairs=500, votes=30),
+    run,
+    gist,
+    draw,
+    orders,
+)

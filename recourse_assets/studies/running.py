@@ -1,0 +1,149 @@
+"""Pricing a study, running it, and keeping what it found."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from recourse_assets.comparisons.pair_sheets import escaped
+from recourse_assets.datasets.config.labellers import FileLabeller
+from recourse_assets.errors import RecourseError
+from recourse_assets.labelling.estimates import Estimate
+from recourse_assets.labelling.labellers import label_file
+from recourse_assets.pipeline.partition import Partition, Progress, unwatched
+from recourse_assets.pipeline.project import Project
+from recourse_assets.storage.artifacts import Artifact, Contents, Key
+from recourse_assets.storage.atomic import write_atomically
+from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
+from recourse_assets.studies.bench import Bench
+from recourse_assets.studies.catalogue import study_for
+from recourse_assets.studies.drawing import as_png
+from recourse_assets.studies.frame import Request
+from recourse_assets.studies.orders import Order, total_estimates
+from recourse_assets.studies.papers import FOLDER, with_quotes
+
+ASSET = "study"
+_CODE = (
+    "datasets", "comparisons", "costs", "labelling", "evaluation", "search", "allocation",
+    "report/style", "studies",
+)  # fmt: skip
+
+
+def key_of(request: Request) -> Key:
+    return (ASSET, request.name)
+
+
+def unpaid(project: Project, request: Request) -> dict[str, Estimate]:
+    """What running it would buy, by labeller. This sends no request."""
+    with _bench(project, request, unwatched) as bench:
+        if project.artifacts.fresh(key_of(request), _inputs(bench)):
+            return {}
+        return total_estimates(_orders(bench), bench.store)
+
+
+def run_study(
+    project: Project, request: Request, *, buy: bool = False, progress: Progress = unwatched
+) -> Artifact:
+    """The stored result if nothing has changed. Without `buy`, a study that costs money fails."""
+    with _bench(project, request, progress) as bench:
+        artifact = project.artifacts.refresh(
+            key_of(request), _inputs(bench), lambda: _contents(bench, buy)
+        )
+    export(project, artifact)
+    return artifact
+
+
+def export(project: Project, artifact: Artifact) -> list[Path]:
+    """Writes the table, the figure and any other file into the home, and says where."""
+    paths = []
+    for name in artifact.manifest.digests:
+        if not name.endswith(".parquet"):
+            paths.append(project.locations.home / "studies" / name)
+            write_atomically(paths[-1], artifact.file(name))
+    return paths
+
+
+@contextmanager
+def _bench(project: Project, request: Request, progress: Progress) -> Iterator[Bench]:
+    study = study_for(request)
+    with project.label_store() as store:
+        yield Bench(project, study, request, store, progress)
+
+
+def _size(bench: Bench) -> Any:
+    return bench.study.full if bench.request.full else bench.study.default
+
+
+def _orders(bench: Bench) -> list[Order]:
+    if not any(judge.paid for judge in bench.judges()):
+        return []
+    return [order for order in bench.study.orders(bench, _size(bench)) if order.judge.paid]
+
+
+def _inputs(bench: Bench) -> str:
+    request, config = bench.request, bench.project.config
+    files = [*request.answers, *filter(None, [request.experts])]
+    for path in files:
+        if not path.is_file():
+            raise RecourseError(f"There is no file {path}. Correct --answers or --experts.")
+    files += sorted(path for path in FOLDER.rglob("*") if path.is_file())
+    tables = []
+    for data in bench.datasets:
+        files += [
+            label_file(judge.settings, data)
+            for judge in bench.judges()
+            if isinstance(judge.settings, FileLabeller)
+        ]
+        files += [
+            path for path in (data.config.path, data.config.classifier) if isinstance(path, Path)
+        ]
+        tables += [data.config, Partition(bench.project, data.name).get("raw_dataset").version]
+    digests = [path.exists() and file_digest(path) for path in files]
+    labellers = dict(config.labellers)
+    return fingerprint(request, _size(bench), tables, labellers, digests, code_version(*_CODE))
+
+
+def _contents(bench: Bench, buy: bool) -> Contents:
+    study, request, orders = bench.study, bench.request, _orders(bench)
+    if not buy and (prices := total_estimates(orders, bench.store)):
+        raise RecourseError(_refusal(request, prices))
+    for order in orders:
+        order.buy(bench.store, bench.progress)
+    findings = study.run(bench, _size(bench))
+    left_out = list(dict.fromkeys(bench.left_out))
+    if not findings.rows:
+        raise RecourseError("\n- ".join([f"No part of {request.name} can run.", *left_out]))
+    table = with_quotes(request.name, pd.DataFrame(findings.rows))
+    files = {".csv": _as_csv(table), ".png": as_png(study.draw, table), **findings.files}
+    return Contents(
+        {"results": table},
+        files={request.name + suffix: content for suffix, content in files.items()},
+        facts={
+            "title": study.title,
+            "command": request.command(),
+            "size": vars(_size(bench)),
+            "left_out": left_out,
+            "notes": list(dict.fromkeys(bench.notes)),
+        },
+        complete=bench.complete,
+    )
+
+
+def _refusal(request: Request, prices: dict[str, Estimate]) -> str:
+    bills = "; ".join(
+        f"{name} has {price.requests:,} unpaid requests, for about ${price.dollars:,.2f} and at "
+        f"most ${price.most_dollars:,.2f}"
+        for name, price in prices.items()
+    )
+    return (
+        f"The study {request.name} costs money: {bills}. Nothing was bought. To go ahead, set "
+        f"`buy: true` in the run's config, or run `{request.command('--yes')}`."
+    )
+
+
+def _as_csv(table: pd.DataFrame) -> bytes:
+    texts = table.select_dtypes(exclude="number").columns
+    safe = table.assign(**{name: escaped(table[name].astype("str")) for name in texts})
+    return str(safe.to_csv(index=False, lineterminator="\n", float_format="%.6g")).encode()
