@@ -117,5 +117,5 @@ def _scores(model: Any, data: Dataset, rows: Ints, column: int) -> tuple[Floats,
         if complete.all() or not complete.any():
             raise
         return _scores(model, data, rows[complete], column)
-    favourable = data.y.to_numpy(dtype=bool)[rows]
-    return scores[favourable], scores[~favourable]
+    favourable, scored = data.y.to_numpy(dtype=bool)[rows], ~np.isnan(scores)
+    return scores[favourable & scored], scores[~favourable & scored]

@@ -15,6 +15,7 @@ from recourse_assets.datasets.saved_models import (
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.tables import TABLE, schema_of, stored_dataset
+from recourse_assets.search.models.reading import on_any_row
 from recourse_assets.storage.artifacts import Artifact, Contents
 from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
 
@@ -39,14 +40,15 @@ def classifier(at: Partition) -> Artifact:
     ]
     origin = file_digest(source) if isinstance(source, Path) else fingerprint(source, training)
     reading = at.settings.model_dump(include={"cutoff", "favourable_class", "trusted_types"})
-    inputs = [origin, training, reading, code_version("datasets", "pipeline/classifiers")]
+    code = code_version("datasets", "search/models", "pipeline/classifiers")
+    inputs = [origin, training, reading, code]
     return at.refresh("classifier", inputs, lambda: _contents(stored_dataset(at), origin))
 
 
 def _contents(data: Dataset, origin: str) -> Contents:
     source = data.config.classifier
     if isinstance(source, Path):
-        model, files = load_classifier(source, data), {}
+        model, files = on_any_row(load_classifier(source, data), data), {}
     else:
         model = train_classifier(data)
         files = {MODEL: classifier_to_bytes(model)}

@@ -2,6 +2,12 @@ import shutil
 
 import pandas as pd
 import pytest
+import skops.io
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from recourse_assets.pipeline import plans
 from recourse_assets_tests.pipeline.steps import rebuilt
@@ -108,3 +114,19 @@ def test_history_outlives_its_own_artifact(finished):
     at.project.artifacts.remove(at.key("history"))
     rebuilt(at)
     pd.testing.assert_series_equal(at.get("history").table("history").iloc[0], first)
+
+
+def test_a_replaced_saved_classifier_is_picked_up_and_judged_as_it_was_fitted(finished):
+    """The table's category `grade` holds numbers, as the model's encoder saw them."""
+    table = loans().assign(grade=lambda t: (t.savings > 20) + 1)
+    finished.write_table(table)
+    finished.set("datasets.loans.features.grade", {"kind": "category"})
+    finished.set("datasets.loans.classifier", "model.skops")
+    for ridge in (1, 0.01):
+        encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["grade"]))
+        model = make_pipeline(encoder, LogisticRegression(C=ridge)).fit(table[["grade"]], table.BAD)
+        skops.io.dump(model, "model.skops")
+        assert {"classifier", "recourse_plans"} <= rebuilt(finished.at())
+    held_out = table[finished.at().get("raw_dataset").table("outcomes")["holdout"]]
+    area = roc_auc_score(held_out.BAD, model.predict_proba(held_out[["grade"]])[:, 1])
+    assert finished.at().get("classifier").facts["auc"] == pytest.approx(area)

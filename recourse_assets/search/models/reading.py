@@ -75,6 +75,12 @@ def read_model(classifier: Any, data: Dataset, favourable: int | None = None) ->
     )
 
 
+def on_any_row(classifier: Any, data: Dataset) -> Any:
+    """A stand-in that takes frames like `data.X`, and gives NaN for rows that are refused."""
+    reading = _remembered(classifier, data, None)
+    return _on_any_row(classifier, reading.wiring, reading.domain, data)
+
+
 def _remembered(classifier: Any, data: Dataset, favourable: int | None) -> _Reading:
     key = _content_key(classifier, data, favourable)
     with _lock, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
@@ -135,13 +141,9 @@ def _read(classifier: Any, data: Dataset, favourable: int | None) -> _Reading:
 
 
 def _on_any_row(classifier: Any, wiring: Wiring, domain: Domain, data: Dataset) -> Any:
-    """A stand-in that takes frames like `data.X`, and has no opinion of rows that are refused."""
-
     def predict_proba(people: pd.DataFrame) -> Floats:
         encoded = encode(people, data.features)
-        second = np.nan_to_num(
-            score_within(domain, predictor(classifier, wiring, 1), encoded), nan=0.5
-        )
+        second = score_within(domain, predictor(classifier, wiring, 1), encoded)
         return np.column_stack([1 - second, second])
 
     return SimpleNamespace(
