@@ -82,4 +82,5 @@ class DatasetConfig(Section):
         if self.cutoff + self.margin >= 1:
             raise ValueError("cutoff + margin must stay below 1, or no plan could reach it")
         check_rules(self.features, self.plans)
+        self.experts.check(self.features)
         return self
