@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from recourse_assets.pipeline.partition import DATASET_ASSETS, LABELLER_ASSETS, Partition
-from recourse_assets.pipeline.project import Project
+from recourse_assets.pipeline.project import RECORDED, Project
 from recourse_assets.pipeline.reports import report_path
 from recourse_assets.search.plan_table import WITH_PLAN
 
@@ -87,7 +87,9 @@ def _notes(at: Partition, planned: list[Partition]) -> Iterator[str]:
 
 def _labeller_notes(at: Partition, planned: list[Partition]) -> Iterator[str]:
     if at not in planned:
-        yield f"Note: {at} was skipped: {at.get('recourse_plans').skipped}"
+        # That the recorded labels are not about a user's own table is no news.
+        if at.labeller != RECORDED or not planned:
+            yield f"Note: {at} was skipped: {at.get('recourse_plans').skipped}"
         return
     past = at.get("history").facts
     if past["issued_plans"] > at.get("recourse_plans").facts["with_plan"]:

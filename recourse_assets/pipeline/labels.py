@@ -62,7 +62,7 @@ def _inputs(at: Partition) -> list[Any]:
     pairs = fingerprint(at.get("synthetic_recourses").version, at.get("comparison_graph").version)
     inputs = [pairs, raw.version_of(REFERENCE), labeller.model_dump(exclude=_NO_BEARING_ON_ANSWERS)]
     if isinstance(labeller, AnthropicLabeller):
-        inputs += [at.settings.description, schema_of(raw, "description", "protected")]
+        inputs += [at.settings.seed, schema_of(raw, "description", "protected")]
     return [*inputs, code]
 
 

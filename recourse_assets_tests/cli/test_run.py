@@ -26,7 +26,7 @@ def test_a_run_prints_a_plan_writes_the_report_and_is_reused(workspace):
     assert first.code == 0, first.err
     plans = workspace.at().get("recourse_plans").table("plans")
     assert any(plan and f"\n  {plan}\n" in first.out for plan in plans["plan"])
-    assert "recorded-llm has no labels for loans" in first.out
+    assert "has no labels for loans" in workspace.at("recorded-llm").get("history").skipped
     assert "recourse pairs" in first.out
     assert "Savings in thousands" in (workspace.home / "report.html").read_text("utf-8")
 
