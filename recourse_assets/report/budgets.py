@@ -24,6 +24,9 @@ METHODS = {
 GAP = "Gap (percentage points)"
 SHOWN_SHARE = 0.9  # of the plans; the dearest few would squeeze the rest into a corner
 
+Column = tuple[str, Callable[[Any], str]]
+"""A stored column, and how to word its values."""
+
 
 def chapter(evidence: Evidence) -> dict[str, Any]:
     allocation = evidence.allocation
@@ -58,11 +61,9 @@ def key_chart(allocation: Result) -> Chart | None:
     return _approvals(allocation) if allocation.facts["gap_before"] is None else _gaps(allocation)
 
 
-def _group_columns(
-    evidence: Evidence, allocation: Result
-) -> dict[str, tuple[str, Callable[[Any], str]]]:
+def _group_columns(evidence: Evidence, allocation: Result) -> dict[str, Column]:
     cost = evidence.plans.facts["cost"] if evidence.plans else ""
-    columns = {
+    columns: dict[str, Column] = {
         "People": ("people", count),
         "Approved now": ("rate_before", share),
         "Approved after": ("rate_after", share),

@@ -58,7 +58,7 @@ class Chart:
                 axis.set_major_formatter(partial(_tick, axis))
             self.draw(axes)
             if self.legend_rows:
-                corner = {"loc": "upper left", "bbox_to_anchor": (0, drawn / tall)}
+                corner: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (0, drawn / tall)}
                 fig.legend(**corner, ncols=2, fontsize=8.5, borderaxespad=0.1)
             if title:
                 fig.text(0.02, 1 - 0.07 / tall, style.label(title, 44), weight="bold", va="top")

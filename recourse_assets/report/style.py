@@ -59,8 +59,9 @@ _ONE_AT_A_TIME = threading.RLock()
 @contextmanager
 def figure(width: float, height: float, **options: Any) -> Iterator["Figure"]:
     """Sizes are in inches. The user's matplotlib settings are neither used nor changed."""
-    from matplotlib import cycler, style
+    from matplotlib import style
     from matplotlib.figure import Figure
+    from matplotlib.rcsetup import cycler
 
     settings = _STYLE | {"axes.prop_cycle": cycler(color=PALETTE)}
     with _ONE_AT_A_TIME, style.context(settings, after_reset=True), warnings.catch_warnings():

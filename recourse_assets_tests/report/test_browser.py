@@ -1,0 +1,48 @@
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from recourse_assets_tests.report.reading import SCRIPT, build_hostile, write_report
+
+pytestmark = pytest.mark.system
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+def test_the_page_is_offline_inert_and_fits_a_phone_and_paper(workspace):
+    build_hostile(workspace)
+    write_report(workspace)
+    address, requests = (workspace.home / "report.html").as_uri(), []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        # Without the page's own policy, which would hide a fault in the escaping.
+        page = browser.new_page(bypass_csp=True)
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address)
+
+        assert [url for url in requests if not url.startswith("data:")] == [address]
+        assert page.title() == "Recourse report"
+        assert SCRIPT in page.inner_text("main")
+        widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+        assert len(widths) > 15
+        assert all(widths)
+
+        folded = page.locator("details table").first
+        assert not folded.is_visible()
+        page.emulate_media(media="print")
+        assert folded.is_visible()
+
+        page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+        for media, width in (("print", 670), ("screen", 1280), ("screen", 720), ("screen", 390)):
+            page.emulate_media(media=media)
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+        page.click(".overview >> text=loans / officer")
+        assert 0 <= page.locator("[id='loans.officer'] h2").bounding_box()["y"] < 200

@@ -1,0 +1,153 @@
+"""What the page says, against the stored tables."""
+
+import io
+
+import matplotlib
+import numpy as np
+import pytest
+from PIL import Image
+
+from recourse_assets.pipeline import history, report_evidence
+from recourse_assets.pipeline.report_status import status_of
+from recourse_assets_tests.pipeline.steps import rebuilt
+from recourse_assets_tests.report import reading
+from recourse_assets_tests.report.reading import read_report
+from recourse_assets_tests.workspace import loans
+
+
+def test_the_page_tells_the_stored_story_in_order(built):
+    settings = dict(matplotlib.rcParams)
+    page = read_report(built)
+    assert dict(matplotlib.rcParams) == settings
+    assert page.is_clean()
+
+    plans = built.at("officer").get("recourse_plans").table("plans")
+    rejected = plans[plans["status"] != "approved"]
+    rates = (plans["status"] == "approved").groupby(plans["group"]).mean()
+    funded = built.at("officer").get("fairness_allocation").table("chosen")["chosen"].sum()
+    story = [
+        f"rejects {len(rejected)} of 600 people",
+        f"{rejected['plan'].count()} of them",
+        f"{rates['male']:.1%} for “male” and {rates['female']:.1%} for “female”",
+        f"would help {funded} people",
+        "Raising “Savings in thousands” costs more from a higher start. holds †",
+        "90% interval",
+        "Plan under the learned cost Plan under the L1 distance",
+        f"Adverse impact Now {rates['female'] / rates['male']:.2f} 95% interval",
+        "Answers read from the file officer.csv",
+        "Choosing people by group can be unlawful",
+    ]
+    text = page.text[page.text.rindex("loans / officer The classifier") :]
+    places = [text.index(words) for words in story]
+    assert places == sorted(places)
+    assert "only its students" in page.text
+    assert "recourse pairs" not in page.text
+
+    assert all(len(image["alt"]) > 30 for image in page.every("img"))
+    ids = [tag["id"] for _, tag in page.tags if "id" in tag]
+    assert len(ids) == len(set(ids))
+    assert {link["href"] for link in page.every("a")} <= {f"#{name}" for name in ids}
+
+    assert page.text.count("recorded-llm has no labels") == 1
+    assert [each["id"] for each in page.every("section")] == ["loans.l1", "loans.officer"]
+
+
+def test_plans_read_in_pieces_give_the_figures_of_the_whole_table(built, monkeypatch):
+    monkeypatch.setattr(report_evidence, "CELLS_AT_ONCE", 500)
+    at = built.at("officer")
+    found = report_evidence.evidence_of(status_of(at, {})).plans
+    table = at.get("recourse_plans").table("plans")
+    planned, stuck = table.dropna(subset="plan"), table[table["status"] == "impossible"]
+
+    assert found.differing == (planned["plan"] != planned["l1_plan"]).sum() > 0
+    assert found.asked.to_dict() == {
+        name: planned["plan"].str.contains(feature.description).sum()
+        for name, feature in at.settings.features.items()
+    }
+    assert found.obstacles.to_dict() == stuck["reason_1"].value_counts().to_dict() != {}
+    assert found.spread["p50"].to_dict() == pytest.approx(
+        planned.groupby("group")["cost"].median().to_dict()
+    )
+    assert found.examples["plan"].tolist() == table.loc[found.examples.index, "plan"].tolist()
+    assert found.examples["cost"].is_monotonic_increasing
+    assert len(found.examples) == 4
+
+
+def test_three_assets_carry_a_plot(built):
+    for asset in ("metric_table", "recourse_plans", "fairness_allocation"):
+        artifact = built.at("officer").get(asset)
+        [name] = [name for name in artifact.manifest.digests if name.endswith(".png")]
+        assert len(np.unique(Image.open(io.BytesIO(artifact.file(name))))) > 50
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"cutoff": 1e-9}, ["rejects none of the 600 people", "Every group has the same"]),
+        ({"cutoff": 1 - 1e-9}, ["no way to approval was found", "nobody for a budget to help"]),
+        ({"allocation.budget": 0}, ["goes to nobody"]),
+        ({"allocation": {"budget": 0.5, "max_gap": 0}}, ["is out of reach"]),
+        ({"group": {"column": "branch"}}, ["Across 5 groups", "lowest approval rate over"]),
+        ({"allocation.cost_column": "fee"}, ["in money would help", "Median cost in money"]),
+        ({"unreviewed": True}, ["Unreviewed The rules", "recourse pairs --dataset loans"]),
+    ],
+)
+def test_unusual_results_read_well(workspace, changes, expected):
+    workspace.write_table(loans().assign(branch=list("vwxyz") * 120, fee=250))
+    for key, value in changes.items():
+        workspace.set(f"datasets.loans.{key}", value)
+    rebuilt(workspace.at(), reading.WITHOUT_LABELS)
+    page = read_report(workspace)
+    assert [words for words in expected if words not in page.text] == []
+    assert page.is_clean()
+
+
+def test_no_group_no_labels_no_experts_and_blanks(workspace):
+    workspace.config.write_text(workspace.config.read_text().replace("group =", "# group ="))
+    table = loans()
+    workspace.write_table(table.assign(savings=table["savings"].where(table["BAD"] == 0)))
+    workspace.set("datasets.loans.classifier", "xgboost")
+    rebuilt(workspace.at(), reading.WITHOUT_LABELS)
+    page = read_report(workspace)
+    for words in (
+        "No groups are compared",
+        "No labels are stored",
+        "no expert statements",
+        "Check failed Blanks drive rejections",
+        "Notes loans.csv: kept rows with blanks",
+    ):
+        assert words in page.text
+    assert "Adverse impact" not in page.text
+    assert page.is_clean()
+
+
+def test_the_history_shows_how_many_issued_plans_still_pass(workspace):
+    for cutoff in (0.4, 0.5, 0.6):
+        workspace.set("datasets.loans.cutoff", cutoff)
+        rebuilt(workspace.at(), reading.WITHOUT_LABELS)
+    past, page = history.history(workspace.at()).facts, read_report(workspace)
+    assert 0 < past["still_pass"] < past["issued_plans"]
+    assert f"approved {past['still_pass']} of the {past['issued_plans']} plans issued" in page.text
+    assert "Plans that still pass" in page.plotted_text()
+
+
+def test_paid_labels_show_their_model_and_their_price(workspace, loopback_api):
+    workspace.add_claude(loopback_api)
+    at = workspace.at("claude")
+    rebuilt(at)
+    text, dollars = read_report(workspace).text, at.get("labelled_pairs").facts["dollars"]
+    assert "Model-labelled: the answers of claude-haiku-5-5" in text
+    assert f"These labels cost ${dollars:.2f}, in {len(loopback_api.requests)} requests" in text
+    assert f"claude has spent ${dollars:.2f}" in text
+    assert f"a graph of {at.get('comparison_graph').facts['pairs']:,} possible" in text
+
+
+def test_hostile_text_stays_text(workspace):
+    reading.build_hostile(workspace)
+    page = read_report(workspace)
+    assert "Damaged" not in page.text
+    assert not page.every("script")
+    assert {frozenset(image) for image in page.every("img")} == {frozenset(["src", "alt"])}
+    assert all(text in page.text for text in (reading.SCRIPT, reading.IMAGE, reading.FORMULA))
+    assert {reading.SCRIPT, "$\\frac{ 貯蓄 &amp; {{ 7*7 }} $"} <= set(page.plotted_text())
+    assert reading.LONG not in page.html

@@ -1,0 +1,107 @@
+"""The report of a store that is partly failed, damaged, missing or out of date."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from recourse_assets.pipeline import classifiers, plans, reports, tables
+from recourse_assets.report import page as pages
+from recourse_assets.report.records import Section
+from recourse_assets.storage.artifacts import MANIFEST, Contents
+from recourse_assets_tests.pipeline.steps import rebuilt
+from recourse_assets_tests.report.reading import Page, read_report, write_report
+from recourse_assets_tests.workspace import loans
+
+BOTH = ["loans / l1", "loans / officer"]
+
+
+def test_an_empty_store_lists_what_is_missing(workspace):
+    text = read_report(workspace).text
+    assert "There are no results to show yet" in text
+    assert "Not built yet loans / recorded-llm, loans / l1:" in text
+
+
+def test_only_what_changed_is_drawn_again_and_the_file_is_restored(built, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(reports, "section", lambda e: drawn.append(e.labeller) or pages.section(e))
+    first, path = write_report(built), built.home / "report.html"
+    for spoil in (path.unlink, lambda: path.write_text("edited")):
+        spoil()
+        assert write_report(built).reused
+        assert path.read_bytes() == first.file("report.html")
+
+    at = built.at("l1")
+    at.project.artifacts.remove(at.key("history"))
+    assert "Still to come: the history" in read_report(built).text
+    assert drawn == ["l1", "officer", "l1"]
+
+
+@pytest.mark.parametrize(
+    ("asset", "outdated", "shown"),
+    [
+        ("classifier", BOTH, "the plans, the allocation and the history."),
+        ("labelled_pairs", BOTH[:1], "the audit of the costs, the plans, the allocation and"),
+        ("fairness_allocation", BOTH[:1], "the allocation and the history."),
+    ],
+)
+def test_results_behind_a_failure_are_out_of_date(built, asset, outdated, shown):
+    at = built.at("l1")
+    at.project.artifacts.record_failure(at.key(asset), "The share dropped out.")
+    assert write_report(built).facts["partitions_outdated"] == outdated
+    text = read_report(built).text
+    assert "failed: The share dropped out." in text
+    assert f"Out of date Shown as last built: {shown}" in text
+    assert "What a budget buys Out of date" in text
+
+    at.project.artifacts.clear_failure(at.key(asset))
+    assert read_report(built).is_clean()
+
+
+def test_results_that_disagree_with_each_other_are_out_of_date(built):
+    built.write_table(loans(900).rename(columns={"debts": "loans"}))
+    built.config.write_text(built.config.read_text().replace("debts", "loans"))
+    rebuilt(built.at(), [tables.raw_dataset, classifiers.classifier, plans.recourse_plans])
+    facts, text = write_report(built).facts, read_report(built).text
+    assert (facts["partitions_outdated"], facts["partitions_damaged"]) == (BOTH, [])
+    assert "of 900 people" in text
+    assert "of 600 people" in text
+
+
+def test_a_changed_setting_marks_only_what_it_affects(built):
+    built.set("datasets.loans.allocation.budget", 3)
+    built.config.write_text(built.config.read_text().replace("labellers.officer", "labellers.new"))
+    text = read_report(built).text
+    assert "Shown as last built: the allocation and the history." in text
+    assert "loans / officer: Results are stored, but the config no longer names them." in text
+
+
+@pytest.mark.parametrize("harm", ["file", "manifest", "newer", "columns", "facts"])
+def test_one_damaged_artifact_spoils_nothing_else(built, harm):
+    at = built.at("l1")
+    store, artifact = at.project.artifacts, at.get("fairness_allocation")
+    manifest = Path(store.path(*artifact.key, MANIFEST))
+    kept = {name: artifact.table(name) for name in artifact.table_names}
+    if harm == "file":
+        Path(artifact.path("sweep.parquet")).write_bytes(b"torn")
+    elif harm == "columns":
+        kept["sweep"] = kept["sweep"].drop(columns="gap")
+        store.write(artifact.key, "", Contents(kept, facts=artifact.facts))
+    elif harm == "facts":
+        store.write(artifact.key, "", Contents(kept))
+    else:
+        manifest.write_text('{"format_version": 99}' if harm == "newer" else "{")
+
+    facts = write_report(built).facts
+    assert facts["partitions_damaged"] == ["loans / l1"]
+    assert facts["partitions_shown"] == (BOTH[1:] if harm == "facts" else BOTH)
+
+
+def test_the_page_keeps_its_size_by_shortening_the_last_sections():
+    one = Section("loans", "l1", (), html="é" * 50_000, short_html="<p>Short.</p>")
+    sections = [replace(one, labeller=f"l{number}") for number in range(300)]
+    html = pages.page(sections, written="today", versions={}, spending={})
+    assert 4_500_000 < len(html.encode()) < 5_000_000
+    assert html.count(one.html) + html.count(one.short_html) == 300
+    assert html.rindex("é") < html.index("Short.")
+    assert "loans / l299" in Page(html).text

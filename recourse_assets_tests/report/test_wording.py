@@ -1,0 +1,59 @@
+import pytest
+
+from recourse_assets.datasets.config.features import Feature
+from recourse_assets.report import style, wording
+
+GLOSSARY = wording.Glossary(
+    {
+        "is": Feature(kind="binary", description="Married"),
+        "costs": Feature(kind="real", description="Rent"),
+        "costs (net)": Feature(kind="category", description="Band \\1"),
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("raw", "words"),
+    [
+        ("is is harder to change than costs", "“Married” is harder to change than “Rent”"),
+        (
+            "Raising costs costs less from a higher start",
+            "Raising “Rent” costs less from a higher start",
+        ),
+        (
+            "Raising is is harder when costs (net) is costs than when it is is",
+            "Changing “Married” to yes is harder when “Band \\1” is costs than when it is is",
+        ),
+        (
+            "Lowering costs is harder when is is low than when it is high",
+            "Lowering “Rent” is harder when “Married” is no",
+        ),
+        (
+            "Changing is to no costs 1.10 times as much when costs is 9 as when it is 2.",
+            "Changing “Married” to no costs 1.10 times as much when “Rent” is 9 as when it is 2.",
+        ),
+        (
+            "The widest gap: changing costs (up) costs 2 times as much depending on is alone.",
+            "The widest gap: raising “Rent” costs 2 times as much depending on “Married” alone.",
+        ),
+    ],
+)
+def test_columns_become_descriptions_and_other_words_stay(raw, words):
+    assert GLOSSARY.sentence(raw) == words
+
+
+def test_a_share_is_never_rounded_to_none_or_all():
+    shares = [wording.share(value) for value in (0, 1e-6, 0.25, 1 - 1e-6, 1, None)]
+    assert shares == ["0%", "under 0.1%", "25.0%", "over 99.9%", "100%", "–"]
+
+
+def test_ticks_share_a_unit():
+    ticks = [style.plain_number(value, largest=15_000) for value in (0, 5000, 12_500)]
+    assert ticks == ["0", "5k", "12.5k"]
+    assert style.plain_number(1500) == "1,500"
+
+
+def test_labels_are_cut_by_their_width():
+    assert style.label("a" * 10, 10) == "a" * 10
+    assert style.label("a" * 11, 10) == "a" * 9 + "…"
+    assert style.label("貯" * 11, 10) == "貯" * 4 + "…"
