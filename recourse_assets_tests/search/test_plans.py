@@ -177,3 +177,12 @@ def test_infinite_values_and_endless_grids_are_refused():
         ra.find_plans(*line([-np.inf]))
     with pytest.raises(ra.RecourseError, match="longer `step`"):
         ra.find_plans(*line([1], kind="real", step=1e-9))
+
+
+def test_a_model_without_splits_and_a_person_who_cannot_move():
+    model, people, data, cost = line([1], action="fixed")
+    stump = XGBClassifier(n_estimators=2, gamma=1e9, base_score=0.2, max_delta_step=0.01)
+    for classifier, dataset in ((model, data), (stump.fit(data.X, data.y), line([1])[2])):
+        plans = ra.find_plans(classifier, people, dataset, cost, alternatives=2)
+        assert plans.status.item() == "impossible"
+        assert plans.best_score.item() == plans.score_before.item()

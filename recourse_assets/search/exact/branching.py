@@ -6,6 +6,7 @@ answer. So one that outlasts EASY_NODES starts again in rounds, with a rising ca
 
 import time
 from dataclasses import dataclass
+from threading import Event
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from recourse_assets.search.exact.ties import broken_tie, follow_links, limit_ch
 from recourse_assets.search.exact.tree_boxes import examine_trees
 
 NODES_A_TURN = 4096
-"""The kernel hands back control this often, so that Python can read the clock."""
+"""The kernel hands back control this often, so that Python can read the clock or stop."""
 DEPTH_A_FEATURE = 64
 EASY_NODES = 200
 FIRST_CAP = 1e-4
@@ -36,8 +37,9 @@ class Goal:
 
 
 def search_menu(
-    model: Model, menu: Menu, goal: Goal, node_limit: int, time_limit: float | None
+    model: Model, menu: Menu, goal: Goal, node_limit: int, time_limit: float | None, stop: Event
 ) -> Shortlist:
+    """Search for each person in turn. Once `stop` is set the result is of no use."""
     people, features = menu.places.shape
     found = Shortlist(
         values=np.full((people, goal.slots, features), np.nan),
@@ -50,7 +52,7 @@ def search_menu(
     state = work.state[0]
     state["depth"], state["sure"], state["climbing"] = NONE, goal.sure, goal.climbing
     timed, since = NONE, 0.0
-    while (person := int(state["person"])) < people:
+    while (person := int(state["person"])) < people and not stop.is_set():
         if person != timed:
             timed, since = person, time.monotonic()
         out_of_time = time_limit is not None and time.monotonic() - since > time_limit
@@ -100,6 +102,7 @@ def _advance(
         elif feature != AGAIN:
             split(work, feature, cut)
 
+        # End this person's search, begin the next round, or begin the first.
         finished = state.depth == NONE and state.cap >= state.to_beat
         spent = found.nodes[person] >= node_limit or state.depth + 1 == len(work.boxes)
         if finished or spent or out_of_time:

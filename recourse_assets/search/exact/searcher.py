@@ -7,9 +7,11 @@ beyond doubt, lists the doubtful ones that cost less, and lets the classifier ch
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, log
+from threading import Event
 
 import numpy as np
 
@@ -77,16 +79,19 @@ class ExactSearcher:
         return margin - error, margin + error
 
     def _search(self, task: Task, goal: Goal, tick: Tick | None = None) -> Shortlist:
-        model = self._model
+        model, stop = self._model, Event()
         share = ceil(len(task) / (1 if self.threads == 1 else CHUNKS_A_THREAD * self.threads))
         size = max(1, min(share, MENU_ENTRIES // (1 + menu_width(model, self.data, task))))
 
         def search_chunk(first: int) -> Shortlist:
             menu = build_menu(self.scorer, model, self.data, self.cost, task[first : first + size])
-            return search_menu(model, menu, goal, self.node_limit, self.time_limit)
+            return search_menu(model, menu, goal, self.node_limit, self.time_limit, stop)
 
         chunks = []
-        with ThreadPoolExecutor(self.threads) as pool:
+        with ThreadPoolExecutor(self.threads) as pool, ExitStack() as leaving:
+            # After Ctrl-C or an error, the pool must not wait for whole chunks to finish.
+            leaving.callback(stop.set)
+            leaving.callback(pool.shutdown, wait=False, cancel_futures=True)
             for chunk in pool.map(search_chunk, range(0, len(task), size)):
                 chunks.append(chunk)
                 if tick:

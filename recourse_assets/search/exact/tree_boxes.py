@@ -43,6 +43,7 @@ def examine_trees(model: Model, menu: Menu, work: Work, found: Shortlist) -> tup
         rule_out_leaves(model, corner, options, notes, corner_leaves)
         state.corner_margin = base + sum_of_best(corner_leaves, first_leaves, values)
         offer(corner, state.corner_margin, options, notes, work.state, found)
+    # Either no point here outscores the corner, or none can cost less than it does.
     if best <= max(state.corner_margin, state.hope) or state.corner_margin > state.sure:
         return NONE, NONE
 
