@@ -17,6 +17,7 @@ from recourse_assets.pipeline.project import Project
 def assemble(project: Project, watcher: Watcher = nobody_watching) -> dg.Definitions:
     jobs = pipeline_jobs()
     handover = JsonIOManager(project.artifacts)
+    executor, watching = _execution(project, watcher)
     return dg.Definitions(
         assets=[*pipeline_assets(partitions_of(project.config)), study],
         jobs=[*jobs, study_job],
@@ -24,19 +25,20 @@ def assemble(project: Project, watcher: Watcher = nobody_watching) -> dg.Definit
         sensors=[nightly_sensor(project, jobs), housekeeping_sensor(project)],
         resources={
             "project": project,
-            "watcher": watcher,
+            "watcher": watching,
             "handover": handover,
             "io_manager": handover,  # Dagster's own would pickle to a local disk.
         },
-        executor=_executor(project),
+        executor=executor,
     )
 
 
-def _executor(project: Project) -> dg.ExecutorDefinition:
+def _execution(project: Project, watcher: Watcher) -> tuple[dg.ExecutorDefinition, object]:
+    """Where steps run, and what follows their progress there."""
     if not project.locations.broker:
         # A process a step would spend more time importing than working.
-        return dg.in_process_executor
+        return dg.in_process_executor, watcher
     require_extras("celery", "postgres")
-    from recourse_assets.defs.cluster.executor import celery_executor
+    from recourse_assets.defs.cluster.executor import celery_executor, watching_the_run
 
-    return celery_executor(project)
+    return celery_executor(project), watching_the_run

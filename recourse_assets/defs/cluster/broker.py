@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -20,7 +21,8 @@ from recourse_assets.storage.locations import BROKER
 SILENCE_SECONDS = 30
 BEAT_SECONDS = 3
 REPLY_SECONDS = 10
-_WORKERS, _DELIVERIES = "recourse:workers", "recourse:deliveries"
+MEMORY = timedelta(days=1)
+_WORKERS, _DELIVERIES, _RUN = "recourse:workers", "recourse:deliveries", "recourse:run:{}"
 # Celery prefers these to the settings that it is given.
 _OVERRIDES = ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND")
 
@@ -69,6 +71,18 @@ class Broker:
         with self.reachable():
             self._redis.zrem(_WORKERS, worker)
 
+    def remember(self, run_id: str) -> None:
+        with self.reachable():
+            self._redis.set(_RUN.format(run_id), 1, ex=MEMORY)
+
+    def require_memory_of(self, run_id: str) -> None:
+        with self.reachable():
+            if not self._redis.expire(_RUN.format(run_id), MEMORY):
+                raise RecourseError(
+                    f"The broker at {self.place} has lost this run's steps, as after a restart. "
+                    "Run again to resume."
+                )
+
     def celery_arguments(self) -> dict[str, Any]:
         """For Dagster's CeleryExecutor, which would otherwise call RabbitMQ on this machine."""
         for name in _OVERRIDES:
@@ -77,6 +91,7 @@ class Broker:
             "accept_content": ["json"],
             "task_serializer": "json",
             "result_serializer": "json",
+            "result_expires": MEMORY,
             "task_acks_late": True,
             "worker_prefetch_multiplier": 1,
             "worker_enable_remote_control": False,

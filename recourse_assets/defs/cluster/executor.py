@@ -1,11 +1,14 @@
 """Dagster's Celery executor, which here ends a run with a reason where it would wait for ever."""
+# mypy: disable-error-code="import-untyped"
 
 import time
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import dagster as dg
-from celery.exceptions import TaskRevokedError, WorkerLostError
+from celery.exceptions import DuplicateTaskNameWarning, TaskRevokedError, WorkerLostError
 from celery.result import AsyncResult
 from dagster._core.execution.retries import RetryMode
 from dagster_celery import core_execution_loop
@@ -14,13 +17,14 @@ from dagster_celery.executor import CeleryExecutor, _submit_task
 from recourse_assets.defs.cluster.agreement import announce
 from recourse_assets.defs.cluster.broker import BEAT_SECONDS, Broker
 from recourse_assets.errors import RecourseError
+from recourse_assets.pipeline.partition import Watcher
 from recourse_assets.pipeline.project import Project
 
 PATIENCE_SECONDS = 30
 """How long a run outlasts the absence of every worker, as while they restart."""
 
 # Each step waits for the loop's next turn, and most steps take less than its usual second.
-core_execution_loop.TICK_SECONDS = 0.2
+core_execution_loop.TICK_SECONDS = 0.2  # type: ignore[assignment]
 
 
 def celery_executor(project: Project) -> dg.ExecutorDefinition:
@@ -31,6 +35,21 @@ def celery_executor(project: Project) -> dg.ExecutorDefinition:
         return _Executor(project)
 
     return on_workers
+
+
+@dg.resource
+def watching_the_run(context: dg.InitResourceContext) -> Watcher:
+    """Stops a step at its next sign of progress once its run has ended, as by Ctrl-C."""
+    instance, run_id, looked = context.instance, context.run_id, time.monotonic()
+
+    def progress(done: int, total: int) -> None:
+        nonlocal looked
+        if instance and run_id and time.monotonic() - looked > BEAT_SECONDS:
+            looked, run = time.monotonic(), instance.get_run_by_id(run_id)
+            if run is None or run.is_finished:
+                raise dg.DagsterExecutionInterruptedError
+
+    return lambda work: progress
 
 
 def require_workers(broker: Broker) -> None:
@@ -49,23 +68,32 @@ class _Executor(CeleryExecutor):
 
     def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
         announce(self._project, plan_context.run_id)
+        self._broker.remember(plan_context.run_id)
         yield from core_execution_loop.core_celery_execution_loop(
             plan_context, execution_plan, step_execution_fn=self._submit
         )
 
     def _submit(self, app: Any, context: Any, step: Any, *routing: Any) -> "_SentStep":
-        self._broker.workers()  # Celery takes minutes to give up on a broker that has gone.
-        return _SentStep(step.key, _submit_task(app, context, step, *routing), self)
+        # Celery takes minutes to give up on a broker that has gone.
+        self._require_hope(context.run_id)
+        # Dagster declares its task anew for every step.
+        with warnings.catch_warnings(action="ignore", category=DuplicateTaskNameWarning):
+            result = _submit_task(app, context, step, *routing)
+        return _SentStep(step.key, result, partial(self._has_ended, result, context.run_id))
 
-    def look_at(self, result: AsyncResult) -> bool:
-        """Whether it is ready, as long as there is anyone left to work on it."""
-        silence = time.monotonic() - self._workers_seen
-        if silence > PATIENCE_SECONDS:
-            require_workers(self._broker)
-        if silence > BEAT_SECONDS and self._broker.workers():
-            self._workers_seen = time.monotonic()
+    def _has_ended(self, result: AsyncResult, run_id: str) -> bool:
+        self._require_hope(run_id)
         with self._broker.reachable():
             return bool(result.ready())
+
+    def _require_hope(self, run_id: str) -> None:
+        """That the broker still has the run's steps, and that someone is left to take them."""
+        self._broker.require_memory_of(run_id)
+        silence = time.monotonic() - self._workers_seen
+        if silence > BEAT_SECONDS and self._broker.workers():
+            self._workers_seen = time.monotonic()
+        elif silence > PATIENCE_SECONDS:
+            require_workers(self._broker)
 
 
 class _SentStep:
@@ -75,8 +103,8 @@ class _SentStep:
     after which the loop would spin for ever if other steps were due, so `ready` raises instead.
     """
 
-    def __init__(self, key: str, result: AsyncResult, executor: _Executor) -> None:
-        self._key, self._result, self._executor = key, result, executor
+    def __init__(self, key: str, result: AsyncResult, has_ended: Callable[[], bool]) -> None:
+        self._key, self._result, self._has_ended = key, result, has_ended
         self._revoked = False
 
     def revoke(self) -> None:
@@ -86,7 +114,7 @@ class _SentStep:
     def ready(self) -> bool:
         if self._revoked:
             return True
-        if not self._executor.look_at(self._result):
+        if not self._has_ended():
             return False
         if isinstance(error := self._result.result, WorkerLostError):
             raise RecourseError(

@@ -110,7 +110,7 @@ class LocalCluster:
         broker = Broker(queue.url)
         for worker in workers:
             worker.wait_until(lambda: broker.workers() >= count or _any_ended(workers))
-        ui.wait_until(lambda: socket.create_connection((servers.HOST, port)).close() is None)
+        ui.wait_until(lambda: socket.create_connection((servers.HOST, port)).close())
         self._say(
             f"The cluster is ready, with {count} worker{'s' * (count > 1)} and the UI on "
             f"http://{servers.HOST}:{port}. Every command on this home now uses it.\n"

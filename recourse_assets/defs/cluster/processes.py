@@ -36,20 +36,18 @@ class Program:
         return RecourseError("\n  ".join([f"{self.name} {what}. The end of {self.log}:", *lines]))
 
     def wait_until(self, ready: Callable[[], object]) -> None:
-        """`ready` may also say no by raising a RecourseError or an OSError."""
+        """`ready` says no by returning False, or by raising a RecourseError or an OSError."""
         deadline = time.monotonic() + START_SECONDS
         while not self.has_ended and time.monotonic() < deadline:
             with suppress(RecourseError, OSError):
-                if ready():
+                if ready() is not False:
                     return
             time.sleep(POLL_SECONDS)
         raise self.fault("did not start")
 
 
 @contextmanager
-def running(
-    name: str, command: Sequence[str | Path], folder: Path, **options: Any
-) -> Iterator[Program]:
+def running(name: str, command: Sequence[str], folder: Path, **options: Any) -> Iterator[Program]:
     """In a session of its own, so that Ctrl-C reaches only its starter, which stops it in turn."""
     log, record = folder / f"{name}.log", folder / f"{name}.pid"
     with log.open("wb") as output:

@@ -40,11 +40,11 @@ def postgres(folder: Path) -> Iterator[Server]:
         if not (own / "data").exists():
             _create_database(programs, own, inside, options)
         port, password = free_port(), (own / "password").read_text()
-        command = [programs / "postgres", "-D", f"{inside}/data", "-h", HOST, "-p", str(port)]
+        command = [f"{programs}/postgres", "-D", f"{inside}/data", "-h", HOST, "-p", str(port)]
         # No Unix socket: its usual folder may not be writable, and a path here may be too long.
         with running("postgres", [*command, "-k", ""], folder, **options) as program:
             url = f"postgresql://recourse:{password}@{HOST}:{port}/postgres"
-            program.wait_until(lambda: require_postgres(url, "its URL") is None)
+            program.wait_until(lambda: require_postgres(url, "its URL"))
             yield Server(program, url)
 
 
@@ -57,9 +57,9 @@ def redis(folder: Path) -> Iterator[Server]:
     # In a file, since anyone can read a command line.
     settings = f'bind {HOST}\nport {port}\nrequirepass {password}\nsave ""\n'
     (folder / "redis.conf").write_text(settings)
-    with running("redis", [find_redis(), "redis.conf"], folder, cwd=folder) as program:
+    with running("redis", [str(find_redis()), "redis.conf"], folder, cwd=folder) as program:
         url = f"redis://:{password}@{HOST}:{port}/0"
-        program.wait_until(lambda: Broker(url).workers() == 0)
+        program.wait_until(Broker(url).workers)
         yield Server(program, url)
 
 
@@ -116,7 +116,7 @@ def _create_database(programs: Path, own: Path, inside: str, options: dict[str, 
     (own / "password").write_text(secrets.token_hex(24))
     os.chown(own / "password", options.get("user", -1), -1)
     access = ["-U", "recourse", "-A", "scram-sha-256", f"--pwfile={inside}/password"]
-    command = [programs / "initdb", "-D", f"{inside}/draft", "-E", "UTF8", "--no-locale", *access]
+    command = [f"{programs}/initdb", "-D", f"{inside}/draft", "-E", "UTF8", "--no-locale", *access]
     with running("initdb", command, own.parent, **options) as initdb:
         if initdb.process.wait():
             raise initdb.fault("failed")

@@ -17,7 +17,7 @@ from recourse_assets.defs.cluster.services import require_services
 from recourse_assets.defs.jobs import FULL
 from recourse_assets.defs.partitions import names_in
 from recourse_assets.pipeline import reports
-from recourse_assets.pipeline.partition import Watcher, unwatched
+from recourse_assets.pipeline.partition import Progress, Watcher, unwatched
 from recourse_assets.pipeline.project import Project
 from recourse_assets.storage.atomic import write_atomically
 
@@ -70,7 +70,8 @@ def _followed(
     events: Iterable[dg.DagsterEvent], title: str, watcher: Watcher
 ) -> Iterator[dg.DagsterEvent]:
     """Shows the asset that was sent last, and how many of the steps sent for it have ended."""
-    asset, progress = "", unwatched
+    asset = ""
+    progress: Progress = unwatched
     sent: set[str] = set()
     ended: set[str] = set()
     for event in events:

@@ -1,4 +1,5 @@
 """A Celery worker, which runs Dagster's steps with this machine's own home and config."""
+# mypy: disable-error-code="import-untyped"
 
 import logging
 import os
