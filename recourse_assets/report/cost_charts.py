@@ -68,7 +68,7 @@ def trend_charts(audit: Result, glossary: Glossary) -> list[Chart]:
 def _trend_chart(name: str, way: str, curve: pd.DataFrame, glossary: Glossary) -> Chart:
     starts, costs = curve["start"].to_numpy(), curve["mean_cost"].to_numpy()
     levels = glossary.features[name].levels if name in glossary.features else ()
-    ends = starts[[0, -1]]
+    ends, short = starts[[0, -1]], style.label(glossary.name(name), 34)
     words = [style.label(levels[int(end)], 24) if levels else _number(end) for end in ends]
 
     def draw(axes: "Axes") -> None:
@@ -87,7 +87,7 @@ def _trend_chart(name: str, way: str, curve: pd.DataFrame, glossary: Glossary) -
         f"{amount(costs[-1])} starting at {words[1]}. Under L1 the line would be level.",
         f"The cost of one step against its start: {', '.join(map(amount, costs))}.",
         draw,
-        f"{style.label(glossary.name(name), 34)} (at the start)",
+        f"{short if short == glossary.name(name) else 'Value'} (at the start)",
         "Cost units",
         height=1.15,
     )

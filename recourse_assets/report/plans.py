@@ -1,5 +1,6 @@
 """The chapter on plans: examples, what is asked for, what it costs, and who has no way."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,10 +27,19 @@ def chapter(evidence: Evidence) -> dict[str, Any]:
     fixed = [name for name, feature in evidence.features.items() if feature.action == "fixed"]
     return {
         "facts": plans.facts,
+        "steps_of": steps,
         "charts": filter(None, charts),
         "obstacles": [(clip(why), count(n)) for why, n in plans.obstacles.head(5).items()],
         "fixed": [glossary.name(name) for name in fixed],
     }
+
+
+def steps(plan: str) -> list[str]:
+    """A plan's changes. A description may hold a semicolon, and a long one loses its middle."""
+    found = re.findall(r"(.*?: from .*?)(?:; |$)", plan, re.DOTALL) or [plan]
+    shown = [step if len(step) <= 300 else f"{clip(step)} {step[-80:]}" for step in found]
+    rest = [f"and {len(shown) - MOST_ROWS} more"] * (len(shown) > MOST_ROWS)
+    return shown[:MOST_ROWS] + rest
 
 
 def cost_spread(planned: pd.DataFrame) -> pd.DataFrame:

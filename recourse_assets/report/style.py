@@ -90,11 +90,11 @@ def plain_number(value: float, position: object = None, *, largest: float = 0) -
 
 
 def label(text: str, width: int = 56) -> str:
-    """A user's text as one printable line, about as wide as `width` Latin letters at most."""
+    """A user's text as one printable line, about as wide as `width` small letters at most."""
     line = "".join(letter if letter.isprintable() else " " for letter in text[: width + 1])
-    used = 0
+    used = 0.0
     for place, letter in enumerate(line):
-        used += 2 if unicodedata.east_asian_width(letter) in "WF" else 1
+        used += 2 if unicodedata.east_asian_width(letter) in "WF" else 1 + letter.isupper() / 3
         if used > width:
             return line[: place - 1].rstrip() + "…"
     return line

@@ -9,7 +9,7 @@ OVERVIEW = (
     "Rejected",
     "With a way to approval",
     "Helped by the budget",
-    "Gap in points, now → after",
+    "Gap (points)",
 )
 
 
@@ -51,6 +51,8 @@ def _rejections(facts: Facts) -> str:
     start = f"The classifier rejects {rejected:,} of {counted(people)} ({share(rejected / people)})"
     if not with_plan:
         return f"{start}, and no way to approval was found for any of them."
+    if with_plan == rejected > 1:
+        return f"{start}, and all of them have a way to approval."
     some = f"{with_plan:,} of them ({share(with_plan / rejected)})"
     return f"{start}, and {some} {'has' if with_plan == 1 else 'have'} a way to approval."
 

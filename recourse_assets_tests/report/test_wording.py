@@ -1,7 +1,7 @@
 import pytest
 
 from recourse_assets.datasets.config.features import Feature
-from recourse_assets.report import style, wording
+from recourse_assets.report import plans, style, wording
 
 GLOSSARY = wording.Glossary(
     {
@@ -45,6 +45,13 @@ def test_columns_become_descriptions_and_other_words_stay(raw, words):
 def test_a_share_is_never_rounded_to_none_or_all():
     shares = [wording.share(value) for value in (0, 1e-6, 0.25, 1 - 1e-6, 1, None)]
     assert shares == ["0%", "under 0.1%", "25.0%", "over 99.9%", "100%", "–"]
+
+
+def test_a_plan_is_split_between_its_changes_only():
+    changes = ["Debts; all kinds: from 3 to 2", "Job: from none to clerk"]
+    assert plans.steps("; ".join(changes)) == changes
+    assert plans.steps("; ".join(changes * 6))[-1] == "and 2 more"
+    assert plans.steps("x" * 999 + ": from 1 to 2")[0].endswith("x: from 1 to 2")
 
 
 def test_ticks_share_a_unit():
