@@ -17,7 +17,8 @@ _SETTINGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wr
 
 def kernel(function: F) -> F:
     """A function that only other kernels call."""
-    return cast(F, njit(forceinline=True, **_SETTINGS | {"no_cpython_wrapper": True})(function))
+    settings: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, **_SETTINGS}
+    return cast(F, njit(**settings)(function))
 
 
 def stage(function: F) -> F:
