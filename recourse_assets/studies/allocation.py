@@ -10,6 +10,7 @@ import pandas as pd
 
 from recourse_assets.allocation.allocate import Allocator
 from recourse_assets.allocation.goals import default_lam
+from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.classifier import train_classifier
 from recourse_assets.datasets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
@@ -19,6 +20,7 @@ from recourse_assets.search.generators.interventional_tree import interventional
 from recourse_assets.search.plan_table import WITH_PLAN
 from recourse_assets.studies import drawing
 from recourse_assets.studies.bench import Bench
+from recourse_assets.studies.deployment import planned
 from recourse_assets.studies.figures import grid, measured
 from recourse_assets.studies.frame import Findings, Row, Study
 from recourse_assets.studies.papers import setup_of
@@ -54,7 +56,9 @@ def run(bench: Bench, size: Size) -> Findings:
         known = data.X[data.group.notna()]
         people = known.sample(min(size.people or len(known), len(known)), random_state=0)
         classifier = train_classifier(with_features(data, lambda *_: {"action": "any"}), kind=kind)
-        plans = GENERATORS[kind](classifier, people, data, cutoff=data.config.cutoff, favourable=1)
+        cost = distance("percentile", data)
+        plans = GENERATORS[kind](classifier, people, data, cost, data.config.cutoff, favourable=1)
+        plans.loc[plans["status"].isin(WITH_PLAN), "cost"] = cost(*planned(plans, people))
         about = {"dataset": data.name, "classifier": kind, "method": ""}
         rows.append(about | {"measure": "gap_in_outcomes", "value": outcomes})
         rows += [about | row for row in sweep(plans, ahead[people.index], size.budgets)]
@@ -76,11 +80,9 @@ def _grouped_datasets(bench: Bench) -> Iterator[Dataset]:
 
 
 def sweep(plans: pd.DataFrame, ahead: pd.Series, steps: int) -> Iterator[Row]:
-    """Every method at even budgets, from nothing to the cost of all the plans."""
-    cost, approved = (
-        plans["cost"].where(plans["status"].isin(WITH_PLAN)),
-        plans["status"] == "approved",
-    )
+    """Every method at budgets up to the cost of all the plans, closer together at the start."""
+    approved = plans["status"] == "approved"
+    cost = plans["cost"].where(plans["status"].isin(WITH_PLAN))
     allocator = Allocator(cost=cost, approved=approved, group=ahead, score=plans["score_before"])
     start = allocator.allocate(budget=0).gap_before
     facts = {"gap_in_predictions": start, "rejected": (~approved).sum(), "with_plan": cost.count()}
@@ -88,17 +90,19 @@ def sweep(plans: pd.DataFrame, ahead: pd.Series, steps: int) -> Iterator[Row]:
     usual = default_lam(len(plans))
     settings = {method: (method, usual) for method in METHODS}
     settings |= {f"aviator, λ × {times}": ("aviator", usual * times) for times in LAM_FACTORS}
+    shares = np.linspace(0, 1, steps + 1) ** 2
+    budgets = shares * cost.sum()
     for name, (method, lam) in settings.items():
-        budgets = np.linspace(0, cost.sum(), steps + 1)
         results = [allocator.allocate(budget=each, lam=lam, method=method) for each in budgets]
-        curves = {
+        curves: dict[str, list[float]] = {
             "gap": [result.gap for result in results],
             "funded": [result.funded for result in results],
             "funded_behind": [(result.chosen & ~ahead).sum() for result in results],
         }
         about = {"method": name, "lam": lam if method == "aviator" else np.nan}
         for measure, values in curves.items():
-            yield about | {"measure": f"mean_{measure}", "value": np.abs(values).mean()}
+            mean = np.trapezoid(np.abs(values), shares)
+            yield about | {"measure": f"mean_{measure}", "value": mean}
             for budget, value in zip(budgets, values, strict=True):
                 yield about | {"budget": budget, "measure": measure, "value": value}
 

@@ -39,9 +39,9 @@ FACTORS = {"labels": "A. Labels", "tree": "B. Spanning tree", "links": "C. Extra
 class Size:
     recourses: int = 150
     recourses_bought: int = 50
-    connectivities: tuple[float, ...] = (0.0, 0.025, 0.05, 0.1, 0.25, 0.5)
+    connectivities: tuple[float, ...] = (0.0, 0.025, 0.05, 0.1, 0.25)
     """Shares of all pairs. A graph is never less than its spanning tree."""
-    seeds: int = 3
+    seeds: int = 2
     people: int = 30
     model: str = "effort"
 
@@ -178,7 +178,7 @@ def draw(figure: "Figure", table: pd.DataFrame) -> None:
 STUDY = Study(
     "Convergence with the graph's connectivity (cost paper, §4.2 and Figure 2)",
     Size(),
-    Size(recourses_bought=150, people=333, model="mlp"),
+    Size(recourses_bought=150, seeds=3, people=333, model="mlp"),
     run,
     gist,
     draw,

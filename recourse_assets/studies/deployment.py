@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from recourse_assets.comparisons.pairs import side
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.classifier import favourable_class, load_classifier, train_classifier
@@ -90,13 +91,15 @@ def _costs(bench: Bench, data: Dataset, size: Size) -> Iterator[tuple[Row, Cost]
                 yield judge.keys | {"model": model}, student(data, pairs, model)
 
 
+def planned(plans: pd.DataFrame, people: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Those who have a plan, before and after it."""
+    with_plan = plans["status"].isin(WITH_PLAN)
+    return people[with_plan], side(plans[with_plan], "to")
+
+
 def _changes(plans: pd.DataFrame, people: pd.DataFrame, data: Dataset) -> Iterator[Row]:
-    planned = plans["status"].isin(WITH_PLAN)
-    after = plans.loc[planned, [f"to.{name}" for name in data.features]]
-    sides = (people[planned], after.set_axis(list(data.features), axis="columns"))
-    moved = pd.DataFrame(
-        changed(*(encode(side, data.features) for side in sides)), columns=list(data.features)
-    )
+    before, after = (encode(each, data.features) for each in planned(plans, people))
+    moved = pd.DataFrame(changed(before, after), columns=list(data.features))
     fixed = [name for name, feature in data.features.items() if feature.action == "fixed"]
     if immutable := setup_of("deployment")["immutable"].get(data.name, fixed):
         moved[IMMUTABLE] = moved.filter(immutable).any(axis="columns")

@@ -40,7 +40,7 @@ def bars(
     axes: "Axes", table: pd.DataFrame, groups: Sequence[str], series: Sequence[str], title: str
 ) -> None:
     """Our figures with their errors, and a diamond where the paper gives one."""
-    table = measured(table)
+    table, axes.use_sticky_edges = measured(table), False
     place, names = pd.factorize(named(table, groups))
     kind = named(table, series)
     thickness = 0.8 / max(1, kind.nunique())
@@ -55,7 +55,6 @@ def bars(
     axes.axvline(0, color=style.GREY, lw=0.8)
     axes.set_yticks(np.arange(len(names)), [style.label(name, 36) for name in names])
     axes.set(title=style.label(title), ylim=(max(1, len(names)) - 0.5, -0.5))
-    axes.use_sticky_edges = False
     axes.grid(axis="y", visible=False)
 
 

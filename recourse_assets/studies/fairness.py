@@ -121,10 +121,12 @@ def gist(table: pd.DataFrame) -> str:
 
 def draw(figure: "Figure", table: pd.DataFrame) -> None:
     measures = [name for name in table["measure"].unique() if "bias" in name]
-    panels = drawing.sheet(figure, 1, len(measures), width=3.2, share_y=True)
+    panels = drawing.sheet(figure, 1, len(measures), 3.2, 3, share_y=True)
     for axes, measure in zip(panels.flat, measures, strict=True):
         rows = table[table["measure"] == measure]
-        drawing.bars(axes, rows, ["labeller", "prompt"], ["model"], drawing.heading(measure))
+        title = measure.replace("bias_", "by_")
+        axes.sharex(panels[0, 0])
+        drawing.bars(axes, rows, ["labeller", "prompt"], ["model"], drawing.heading(title))
     figure.suptitle("Extra cost for the disadvantaged group, in deviations of the cost")
     drawing.add_legend(figure)
 

@@ -1,6 +1,6 @@
 """Labellers against people's answers, and experts' answers turned into statements."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 PEOPLE = {"labeller": "people", "origin": "answer file", "prompt": ""}
 EXPERTS = PEOPLE | {"labeller": "experts"}
-_COLUMNS = ["voters", "feature"]
+_BLANK: Row = dict.fromkeys([*PEOPLE, "dataset", "feature"], "") | {"voters": float("nan")}
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,7 @@ def run(bench: Bench, size: Size) -> Findings:
             f"`{bench.request.command('--answers', 'FILE')}`."
         )
     experts = _from_experts(bench)
-    return Findings(
-        [dict.fromkeys([*PEOPLE, "dataset", *_COLUMNS]) | row for row in rows + experts.rows],
-        experts.files,
-    )
+    return Findings([_BLANK | row for row in rows + experts.rows], experts.files)
 
 
 def _answers(bench: Bench) -> Iterator[tuple[Dataset, pd.DataFrame]]:
@@ -81,17 +78,21 @@ def _answers(bench: Bench) -> Iterator[tuple[Dataset, pd.DataFrame]]:
         yield data, people.drop_duplicates(["id", "rater"], keep="last")
 
 
-def _by_content(pairs: pd.DataFrame, data: Dataset) -> pd.DataFrame:
-    """With one id and one order of sides for a pair, whichever file it comes from."""
+def _by_content(pairs: pd.DataFrame, data: Dataset, known: Iterable[str] = ()) -> pd.DataFrame:
+    """With one id a pair, whichever file it comes from, and its sides as they were first seen."""
     a, b = (
-        pd.Series(recourses_as_json(side(pairs, f"{who}_from"), side(pairs, f"{who}_to"), data))
+        recourses_as_json(side(pairs, f"{who}_from"), side(pairs, f"{who}_to"), data)
         for who in "ab"
     )
-    pairs, other = pairs.reset_index(drop=True), {"a": "b", "b": "a"}
+    seen, ids = set(known), []
+    for first, second in zip(a, b, strict=True):
+        ids.append(second + first if second + first in seen else first + second)
+        seen.add(ids[-1])
+    pairs, other = pairs.reset_index(drop=True).assign(id=ids), {"a": "b", "b": "a"}
+    turned = pairs["id"] != pd.Series(a) + pd.Series(b)
     mirrored = pairs.rename(columns=lambda c: other[c[0]] + c[1:] if c[:2] in ("a_", "b_") else c)
     mirrored["harder"] = pairs["harder"].replace(other)
-    both = [pairs.assign(id=a + b)[a <= b], mirrored.assign(id=b + a)[a > b]]
-    return pd.concat(both).sort_index()
+    return pd.concat([pairs[~turned], mirrored[turned]]).sort_index()
 
 
 def _asked(bench: Bench, data: Dataset, people: pd.DataFrame, size: Size) -> list[Comparisons]:
@@ -119,7 +120,7 @@ def _against_people(
     if judge.paid:
         votes = read_votes(judge.name, judge.model, data, labels, bench.store)
     else:
-        votes = _by_content(labels, data)
+        votes = _by_content(labels, data, people["id"])
     ids = people["id"].drop_duplicates()
     theirs, ours = ballots(people, ids), ballots(votes, ids)
     figures = {"pairs": modal.pairs, "accuracy": modal.share, "cohen_kappa": modal.kappa}
