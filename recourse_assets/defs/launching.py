@@ -109,7 +109,8 @@ def _faults(result: Result) -> list[Fault]:
         elif not faults:
             faults.append(Fault(failure.error_display_string, mistake=False))
     for event in result.filter_events(lambda each: each.is_job_failure):
-        if error := event.job_failure_data.error:
+        ending = event.job_failure_data
+        if (error := ending.error) and not ending.first_step_failure_event:
             message = error.message.strip()
             mistake = error.cls_name == RecourseError.__name__
             faults.append(Fault(message.partition(": ")[2] if mistake else message, mistake))
