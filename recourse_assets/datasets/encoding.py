@@ -41,7 +41,10 @@ def encode(frame: pd.DataFrame, columns: Mapping[str, Typed]) -> Floats:
 def encode_values(values: Any, column: Typed) -> Floats:
     """`encode` for one feature's values, in any one-dimensional container."""
     if not column.levels:
-        return pd.Series(values, copy=False).to_numpy(dtype=float, na_value=np.nan)
+        series = values if isinstance(values, pd.Series) else pd.Series(values, copy=False)
+        plain = isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf"
+        # Looking for pandas' own blanks takes longer than the conversion.
+        return series.to_numpy(float) if plain else series.to_numpy(float, na_value=np.nan)
     coded = pd.Categorical(values)
     positions = pd.Index(column.levels).get_indexer(coded.categories.astype(str))
     return np.append(positions, np.nan)[coded.codes]
@@ -55,7 +58,7 @@ def decode(
         name: decode_values(matrix[:, position], column)
         for position, (name, column) in enumerate(columns.items())
     }
-    return pd.DataFrame(values, index=index)
+    return pd.DataFrame(values, index=index, copy=False)
 
 
 def decode_values(values: Floats, column: Typed) -> Any:
@@ -63,4 +66,4 @@ def decode_values(values: Floats, column: Typed) -> Any:
         codes = np.nan_to_num(values, nan=UNSEEN).astype(np.int64)
         return pd.Categorical.from_codes(codes, column.levels, ordered=column.kind == "ordinal")
     whole = column.kind != "real" and np.array_equal(values, np.round(values))
-    return values.astype(np.int64) if whole else values
+    return values.astype(np.int64) if whole else values.copy()

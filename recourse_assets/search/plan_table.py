@@ -77,6 +77,8 @@ def plan_table(
 
 def _cheapest_first(plans: list[Found]) -> list[Found]:
     """After a search that proved nothing, a later plan may cost less than an earlier one."""
+    if len(plans) == 1:
+        return plans
     costs = np.array([plan.cost for plan in plans])
     order = np.argsort(costs, axis=0, kind="stable")
     # Proven plans are in order already, and must not swap places over a rounding of their costs.

@@ -61,10 +61,10 @@ def build_menu(scorer: Scorer, model: Model, data: Dataset, cost: AdditiveCost, 
 def menu_width(model: Model, data: Dataset, task: Task) -> int:
     """At least as many columns as the menu of any of these people has."""
     return sum(
-        len(values_between(data, name, *_extremes(data, column, task)))
+        len(_values_in_reach(data, column, task))
         if _needs_every_value(model, column)
         else int(model.axes["cells"][column])
-        for column, name in enumerate(data.features)
+        for column in range(len(data.features))
     )
 
 
@@ -78,7 +78,7 @@ def _every_value(
     scorer: Scorer, model: Model, data: Dataset, column: int, task: Task
 ) -> Destinations:
     name, start = list(data.features)[column], task.start[:, column]
-    values = values_between(data, name, *_extremes(data, column, task))
+    values = _values_in_reach(data, column, task)
     cells, ends = _cells(model, column, values), values[None, :]
     allowed = may_choose(data, name, start, ends, task.limits) & (ends != start[:, None])
     if model.axes["levels"][column]:
@@ -90,21 +90,29 @@ def _nearest_values(
     model: Model, data: Dataset, column: int, task: Task, own_cells: Ints
 ) -> Destinations:
     name, start = list(data.features)[column], task.start[:, column]
-    grid, (least, most) = Grid.of(data.features[name]), _extremes(data, column, task)
+    low, high = reach(data, name, start, task.limits)
+    grid, (least, most) = Grid.of(data.features[name]), _extremes(start, low, high)
+    if least > most:
+        nothing = np.empty((len(task), 0))
+        return np.empty(0, dtype=np.int64), nothing, nothing.astype(bool)
     counts = np.concatenate([[-np.inf], grid.count_below(_thresholds(model, column)), [np.inf]])
     firsts = np.maximum(grid.value(counts[:-1] + 1), least)
     lasts = np.minimum(grid.value(counts[1:]), most)
     cells = np.flatnonzero(firsts <= lasts)
-    low, high = (ends[:, None] for ends in reach(data, name, start, task.limits))
-    ends = np.minimum(np.maximum(np.maximum(start[:, None], low), firsts[cells]), lasts[cells])
+    low, high = low[:, None], high[:, None]
+    ends = np.maximum(np.maximum(start[:, None], low), firsts[cells])
+    np.minimum(ends, lasts[cells], out=ends)
     np.minimum(ends, high, out=ends)
     return cells, ends, (ends >= low) & (ends >= firsts[cells]) & (cells != own_cells[:, None])
 
 
-def _extremes(data: Dataset, column: int, task: Task) -> tuple[float, float]:
+def _values_in_reach(data: Dataset, column: int, task: Task) -> Floats:
+    name, start = list(data.features)[column], task.start[:, column]
+    return values_between(data, name, *_extremes(start, *reach(data, name, start, task.limits)))
+
+
+def _extremes(start: Floats, low: Floats, high: Floats) -> tuple[float, float]:
     """The least and greatest value that anyone who can move may choose."""
-    start = task.start[:, column]
-    low, high = reach(data, list(data.features)[column], start, task.limits)
     movers = (low <= high) & ((low != start) | (high != start))
     return low.min(where=movers, initial=np.inf), high.max(where=movers, initial=-np.inf)
 

@@ -92,7 +92,9 @@ class ExactSearcher:
             # After Ctrl-C or an error, the pool must not wait for whole chunks to finish.
             leaving.callback(stop.set)
             leaving.callback(pool.shutdown, wait=False, cancel_futures=True)
-            for chunk in pool.map(search_chunk, range(0, len(task), size)):
+            firsts = range(0, len(task), size)
+            alone = min(self.threads, len(firsts)) == 1
+            for chunk in map(search_chunk, firsts) if alone else pool.map(search_chunk, firsts):
                 chunks.append(chunk)
                 if tick:
                     tick(len(chunk.floor))
