@@ -9,12 +9,14 @@ import numpy as np
 
 from recourse_assets.comparisons.pairs import side
 from recourse_assets.pipeline import reports
+from recourse_assets.pipeline.metrics import metric_table
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import Project
 from recourse_assets_tests.pipeline.steps import STEPS, label, rebuilt
 from recourse_assets_tests.workspace import loans
 
 WITHOUT_LABELS = [*STEPS[:2], *STEPS[5:]]
+WITHOUT_AUDIT = [step for step in WITHOUT_LABELS if step is not metric_table]
 SCRIPT = "<script>document.title='run'</script>"
 IMAGE = "_\"'><img src=x onerror=document.title='run'>"
 FORMULA = "$\\frac{ 貯蓄 &amp; {{ 7*7 }}\x07 $"
@@ -72,7 +74,7 @@ def add_officer(workspace):
     workspace.set("labellers.officer", {"kind": "file", "path": "officer.csv"})
 
 
-def build_hostile(workspace):
+def build_hostile(workspace, *labellers):
     table = loans()
     table["sex"] = table["sex"].map({"male": IMAGE, "female": FORMULA})
     table["housing"] = table["housing"].map({"rents": SCRIPT, "owns": "$x$"})
@@ -87,7 +89,7 @@ def build_hostile(workspace):
     }.items():
         workspace.set(f"datasets.loans.{key}", value)
     add_officer(workspace)
-    for labeller in ("officer", "l1"):
+    for labeller in ("officer", *labellers):
         rebuilt(workspace.at(labeller))
     failed = workspace.at("l2")
     failed.project.artifacts.record_failure(failed.key("labelled_pairs"), f"`{SCRIPT}` {LONG}")

@@ -16,7 +16,7 @@ QUIET = [
 
 
 def test_the_page_is_offline_inert_and_fits_a_phone_and_paper(workspace):
-    build_hostile(workspace)
+    build_hostile(workspace, "l1")
     write_report(workspace)
     address, requests = (workspace.home / "report.html").as_uri(), []
     with sync_playwright() as playwright:

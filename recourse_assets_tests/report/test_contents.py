@@ -9,7 +9,7 @@ from PIL import Image
 
 from recourse_assets.pipeline import history, report_evidence
 from recourse_assets.pipeline.report_status import status_of
-from recourse_assets_tests.pipeline.steps import rebuilt
+from recourse_assets_tests.pipeline.steps import STEPS, rebuilt
 from recourse_assets_tests.report import reading
 from recourse_assets_tests.report.reading import read_report
 from recourse_assets_tests.workspace import loans
@@ -89,14 +89,14 @@ def test_three_assets_carry_a_plot(built):
         ({"allocation": {"budget": 0.5, "max_gap": 0}}, ["is out of reach"]),
         ({"group": {"column": "branch"}}, ["Across 5 groups", "lowest approval rate over"]),
         ({"allocation.cost_column": "fee"}, ["in money would help", "Median cost in money"]),
-        ({"unreviewed": True}, ["Unreviewed The rules", "recourse pairs --dataset loans"]),
+        ({"unreviewed": True}, ["Unreviewed The rules"]),
     ],
 )
 def test_unusual_results_read_well(workspace, changes, expected):
     workspace.write_table(loans().assign(branch=list("vwxyz") * 120, fee=250))
     for key, value in changes.items():
         workspace.set(f"datasets.loans.{key}", value)
-    rebuilt(workspace.at(), reading.WITHOUT_LABELS)
+    rebuilt(workspace.at(), reading.WITHOUT_AUDIT)
     page = read_report(workspace)
     assert [words for words in expected if words not in page.text] == []
     assert page.is_clean()
@@ -113,6 +113,7 @@ def test_no_group_no_labels_no_experts_and_blanks(workspace):
         "No groups are compared",
         "No labels are stored",
         "no expert statements",
+        "recourse pairs --dataset loans",
         "Check failed Blanks drive rejections",
         "Notes loans.csv: kept rows with blanks",
     ):
@@ -124,7 +125,7 @@ def test_no_group_no_labels_no_experts_and_blanks(workspace):
 def test_the_history_shows_how_many_issued_plans_still_pass(workspace):
     for cutoff in (0.4, 0.5, 0.6):
         workspace.set("datasets.loans.cutoff", cutoff)
-        rebuilt(workspace.at(), reading.WITHOUT_LABELS)
+        rebuilt(workspace.at(), reading.WITHOUT_AUDIT)
     past, page = history.history(workspace.at()).facts, read_report(workspace)
     assert 0 < past["still_pass"] < past["issued_plans"]
     assert f"approved {past['still_pass']} of the {past['issued_plans']} plans issued" in page.text
@@ -134,7 +135,7 @@ def test_the_history_shows_how_many_issued_plans_still_pass(workspace):
 def test_paid_labels_show_their_model_and_their_price(workspace, loopback_api):
     workspace.add_claude(loopback_api)
     at = workspace.at("claude")
-    rebuilt(at)
+    rebuilt(at, STEPS[:7])
     text, dollars = read_report(workspace).text, at.get("labelled_pairs").facts["dollars"]
     assert "Model-labelled: the answers of claude-haiku-5-5" in text
     assert f"These labels cost ${dollars:.2f}, in {len(loopback_api.requests)} requests" in text

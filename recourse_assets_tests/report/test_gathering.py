@@ -7,6 +7,7 @@ import pytest
 
 from recourse_assets.pipeline import classifiers, plans, reports, tables
 from recourse_assets.report import page as pages
+from recourse_assets.report.charts import Chart
 from recourse_assets.report.records import Section
 from recourse_assets.storage.artifacts import MANIFEST, Contents
 from recourse_assets_tests.pipeline.steps import rebuilt
@@ -14,6 +15,12 @@ from recourse_assets_tests.report.reading import Page, read_report, write_report
 from recourse_assets_tests.workspace import loans
 
 BOTH = ["loans / l1", "loans / officer"]
+
+
+@pytest.fixture(autouse=True)
+def _no_drawing(monkeypatch):
+    """Plots are most of a report's time, and are tested with its contents."""
+    monkeypatch.setattr(Chart, "url", lambda chart: "data:,")
 
 
 def test_an_empty_store_lists_what_is_missing(workspace):
