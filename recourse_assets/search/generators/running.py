@@ -62,6 +62,7 @@ def run_method(
         who = np.flatnonzero(np.isfinite(space.best_cost))
         found.chosen[rejected[rows][who]] = space.best[who]
         found.score[rejected[rows][who]] = space.score(who, space.best[who])
+        found.cost[rejected[rows][who]] = space.best_cost[who]
         if progress and rows.stop < len(rejected):
             progress(len(start) - len(rejected) + rows.stop, len(start))
     if progress:
