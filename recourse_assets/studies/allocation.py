@@ -10,7 +10,6 @@ import pandas as pd
 
 from recourse_assets.allocation.allocate import Allocator
 from recourse_assets.allocation.goals import default_lam
-from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.classifier import train_classifier
 from recourse_assets.datasets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
@@ -20,7 +19,6 @@ from recourse_assets.search.generators.interventional_tree import interventional
 from recourse_assets.search.plan_table import WITH_PLAN
 from recourse_assets.studies import drawing
 from recourse_assets.studies.bench import Bench
-from recourse_assets.studies.deployment import planned
 from recourse_assets.studies.figures import grid, measured
 from recourse_assets.studies.frame import Findings, Row, Study
 from recourse_assets.studies.papers import setup_of
@@ -56,9 +54,7 @@ def run(bench: Bench, size: Size) -> Findings:
         known = data.X[data.group.notna()]
         people = known.sample(min(size.people or len(known), len(known)), random_state=0)
         classifier = train_classifier(with_features(data, lambda *_: {"action": "any"}), kind=kind)
-        cost = distance("percentile", data)
-        plans = GENERATORS[kind](classifier, people, data, cost, data.config.cutoff, favourable=1)
-        plans.loc[plans["status"].isin(WITH_PLAN), "cost"] = cost(*planned(plans, people))
+        plans = GENERATORS[kind](classifier, people, data, cutoff=data.config.cutoff, favourable=1)
         about = {"dataset": data.name, "classifier": kind, "method": ""}
         rows.append(about | {"measure": "gap_in_outcomes", "value": outcomes})
         rows += [about | row for row in sweep(plans, ahead[people.index], size.budgets)]

@@ -72,7 +72,9 @@ def run(bench: Bench, size: Size) -> Findings:
     if not runs:
         return Findings([])
     table = pd.DataFrame(runs)
-    return Findings(averaged(_pooled(table)) + averaged(table.drop(columns="weight")))
+    # Table 1 is quoted only beside a mean over the datasets that it is about.
+    name = ALL if set(table["dataset"]) == set(bench.study.datasets) else "those chosen"
+    return Findings(averaged(_pooled(table, name)) + averaged(table.drop(columns="weight")))
 
 
 def _with_experts(bench: Bench) -> list[Dataset]:
@@ -135,22 +137,28 @@ def _asked_directly(bench: Bench, judge: Judge, data: Dataset) -> Cost:
     return cost
 
 
-def _pooled(runs: pd.DataFrame) -> pd.DataFrame:
+def _pooled(runs: pd.DataFrame, name: str) -> pd.DataFrame:
     """Each seed's weighted mean over the datasets."""
-    keys = [name for name in runs if name not in ("value", "weight")]
-    weighted = runs.assign(dataset=ALL, value=runs["value"] * runs["weight"])
+    keys = [column for column in runs if column not in ("value", "weight")]
+    weighted = runs.assign(dataset=name, value=runs["value"] * runs["weight"])
     sums = weighted.groupby(keys, sort=False).sum()
     return (sums["value"] / sums["weight"]).rename("value").reset_index()
 
 
+def _headline(table: pd.DataFrame) -> pd.DataFrame:
+    """The pooled rows, which come first."""
+    return table[table["dataset"] == table["dataset"].iloc[0]]
+
+
 def gist(table: pd.DataFrame) -> str:
-    return grid(table[table["dataset"] == ALL], ["labeller", "prompt", "use"], ["measure"])
+    return grid(_headline(table), ["labeller", "prompt", "use"], ["measure"])
 
 
 def draw(figure: "Figure", table: pd.DataFrame) -> None:
     panels = drawing.sheet(figure, 1, len(MEASURES), height=5.5, share_y=True)
+    table = _headline(table)
     for axes, (measure, title) in zip(panels.flat, MEASURES.items(), strict=True):
-        rows = table[(table["dataset"] == ALL) & (table["measure"] == measure)]
+        rows = table[table["measure"] == measure]
         drawing.bars(axes, rows, ["labeller", "prompt"], ["use"], title)
     drawing.add_legend(figure)
 

@@ -91,14 +91,9 @@ def _costs(bench: Bench, data: Dataset, size: Size) -> Iterator[tuple[Row, Cost]
                 yield judge.keys | {"model": model}, student(data, pairs, model)
 
 
-def planned(plans: pd.DataFrame, people: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Those who have a plan, before and after it."""
-    with_plan = plans["status"].isin(WITH_PLAN)
-    return people[with_plan], side(plans[with_plan], "to")
-
-
 def _changes(plans: pd.DataFrame, people: pd.DataFrame, data: Dataset) -> Iterator[Row]:
-    before, after = (encode(each, data.features) for each in planned(plans, people))
+    planned = plans["status"].isin(WITH_PLAN)
+    before, after = (encode(each[planned], data.features) for each in (people, side(plans, "to")))
     moved = pd.DataFrame(changed(before, after), columns=list(data.features))
     fixed = [name for name, feature in data.features.items() if feature.action == "fixed"]
     if immutable := setup_of("deployment")["immutable"].get(data.name, fixed):

@@ -38,9 +38,18 @@ def test_the_benchmark_buys_what_it_estimated_and_reuses_the_pipelines_labels(
     # The server finds a step easier from higher up, as the statement does.
     for prompt in ("full", "ablated"):
         assert (
-            figure(table, prompt=prompt, use="direct", dataset="all", measure="relative_cost") == 1
+            figure(table, prompt=prompt, use="direct", dataset="loans", measure="relative_cost")
+            == 1
         )
+    assert table.dropna(subset="value")["quoted"].isna().all()  # Table 1 is about other tables
     assert set(rows(table, labeller="claude")["use"]) == {"direct", "effort"}
+
+
+def test_full_asks_for_the_papers_sizes(workspace, loopback_api):
+    workspace.add_claude(loopback_api)
+    request = Request("synthetic", full=True, labellers=("claude",))
+    # A few generated people are alike, and their question is asked once.
+    assert 0.9 < unpaid(workspace.at().project, request)["claude"].requests / (3 * 2 * 300 * 8) <= 1
 
 
 def test_robustness_counts_the_answers_that_a_rewording_changes(api, shrink, study):
