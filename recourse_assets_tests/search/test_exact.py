@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 
 import recourse_assets as ra
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.search.exact import leaves, preparing
 from recourse_assets.search.models.reading import read_model
 from recourse_assets.search.rules import allowed_values, apply_links, obeys_rules
+from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.search.brute_force import (
     BentCost,
     assert_matches_brute_force,
@@ -171,3 +173,22 @@ def test_a_cutoff_at_or_just_under_a_plans_own_score(name):
             again = ra.find_plans(model, person, data, cost, cutoff)
             assert_matches_brute_force(again, model, person, data, cost, cutoff)
             assert (again.cost.item() == plan.cost) == (cutoff < plan.score_after)
+
+
+def test_countless_ties_are_proven_and_cost_what_the_best_steps_do():
+    """Every step costs the same here, so taking the most useful steps first is exact."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(0, 20, (1500, 20))).add_prefix("c")
+    features = {name: {"kind": "integer", "action": "up", "max_step": 2} for name in table}
+    data = make_dataset(table.assign(y=table.sum(axis=1) + rng.normal(0, 10, 1500) > 190), features)
+    model = LogisticRegression(max_iter=1000).fit(data.X, data.y)
+    people = data.X[model.decision_function(data.X) < 0].head(30)
+    plans = ra.find_plans(model, people, data, ra.distance("l1", data), node_limit=20_000)
+
+    expected = []
+    for values, margin in zip(people.to_numpy(), model.decision_function(people), strict=True):
+        gains = np.sort(np.repeat(model.coef_[0], np.minimum(2, 19 - values)))[::-1]
+        enough = np.flatnonzero(margin + gains.cumsum() > 0)
+        expected.append((enough[0] + 1) / 19 if len(enough) else np.nan)
+    assert list(plans["status"]) == ["impossible" if np.isnan(c) else "optimal" for c in expected]
+    np.testing.assert_allclose(plans["cost"], expected)

@@ -15,6 +15,7 @@ from recourse_assets.search.exact.boxes import corner_price, keep_affordable, op
 from recourse_assets.search.exact.compiling import entry_point, kernel, stage
 from recourse_assets.search.exact.linear_boxes import examine_linear
 from recourse_assets.search.exact.records import AGAIN, NONE, Menu, Model, Records, Shortlist, Work
+from recourse_assets.search.exact.shortlist import least_saving
 from recourse_assets.search.exact.ties import broken_tie, follow_links, limit_changes
 from recourse_assets.search.exact.tree_boxes import examine_trees
 
@@ -22,6 +23,8 @@ NODES_A_TURN = 4096
 """The kernel hands back control this often, so that Python can read the clock or stop."""
 DEPTH_A_FEATURE = 64
 EASY_NODES = 200
+NODES_FOR_TIES = 2000
+"""After so many boxes, a search stops looking for shorter steps at the same cost."""
 FIRST_CAP = 1e-4
 CAP_GROWTH = 1.4
 
@@ -91,11 +94,16 @@ def _advance(
         person = state.person
         if found.nodes[person] == 0:
             state.hope, state.to_beat, state.cap, state.cleared = hope, np.inf, np.inf, 0.0
+            state.saving = 0.0
         if state.depth == NONE:
             open_root(model, menu, work, person)
             state.depth, state.corner_margin = 0, np.nan
             state.budget = min(state.to_beat, state.cap)
         found.nodes[person] += 1
+        if found.nodes[person] == NODES_FOR_TIES and not state.climbing:
+            state.saving = least_saving(menu.costs[person], len(model.axes))
+            state.to_beat -= state.saving
+            state.budget = min(state.budget, state.to_beat)
         feature, cut = _examine(model, menu, work, found)
         if feature == NONE:
             state.depth, state.corner_margin = state.depth - 1, np.nan

@@ -53,6 +53,7 @@ STATE = _record(
     corner_margin=float,  # NaN until scored; the near half of a box inherits it
     budget=float,  # a point must cost less than this: the lesser of the next two
     to_beat=float,  # the price of the best point that is sure
+    saving=float,  # the least by which a point that costs less at all is cheaper
     cap=float,  # on this round's prices
     cleared=float,  # the cap of the last whole round
     dearest=float,  # no point costs more

@@ -1,7 +1,9 @@
 """The kernels that keep the best points found so far."""
 
+import numpy as np
+
 from recourse_assets.arrays import Floats
-from recourse_assets.search.exact.boxes import corner_price
+from recourse_assets.search.exact.boxes import TIE_BREAK, corner_price
 from recourse_assets.search.exact.compiling import kernel
 from recourse_assets.search.exact.records import Box, Records, Shortlist
 
@@ -23,7 +25,7 @@ def offer(
         state.hope = margin + HIGHER
     else:
         if margin > state.sure:
-            state.budget = state.to_beat = price * CHEAPER
+            state.budget = state.to_beat = price * CHEAPER - state.saving
             found.floor[person] = min(found.floor[person], price)
         for other in range(found.prices.shape[1]):
             if found.prices[person, other] == price and _is_at(
@@ -40,6 +42,21 @@ def offer(
     for feature in range(len(point)):
         found.values[person, slot, feature] = options[point[feature].first].value
         found.costs[person, slot] += options[point[feature].first].cost
+
+
+@kernel
+def least_saving(costs: Floats, features: int) -> float:
+    """If all costs are multiples of the least, so are all savings: just under that. Else 0.
+
+    Equal steps on equal ranges tie in countless ways, which no bound can tell apart.
+    """
+    unit = np.inf
+    for cost in costs:
+        unit = min(unit, cost) if cost > 0 else unit
+    for cost in costs:
+        if cost < np.inf and abs(cost / unit - np.rint(cost / unit)) * features > 1e-6:
+            return 0.0
+    return max(0.999 * unit - features * TIE_BREAK, 0.0) if unit < np.inf else 0.0
 
 
 @kernel
