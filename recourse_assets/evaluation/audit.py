@@ -60,7 +60,7 @@ class Audit:
 def audit(
     cost: Cost, data: Dataset, *, people: int = PEOPLE, seed: int = 0, explore: bool = True
 ) -> Audit:
-    """Examine `cost` on `people` holdout rows, in at most five calls of it.
+    """Examine `cost` on `people` holdout rows, in a few calls of it.
 
     With `explore=False` only the ranking and the experts' statements are priced, which takes
     far fewer rows; `fair_cost` is then NaN and the other tables are empty.

@@ -35,6 +35,7 @@ TREND_THRESHOLD = 0.3  # the cost paper's tau
 SCAN_CELLS = 1_000_000  # values in the dependency scan; a wide table gets fewer people
 SCANNED_FEATURES = 40
 LEAST_GROUP = 10
+PEOPLE_BY_WIDTH = 200_000  # over the square of the features, as each is changed in a whole row
 
 
 def trend_name(rho: float) -> str:
@@ -48,7 +49,7 @@ def code_in_words(data: Dataset, name: str, code: float) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Examination:
-    """One cost and some holdout people. Each measure is one call of the cost."""
+    """One cost and some holdout people. A measure is one call, unless it is very large."""
 
     cost: Cost
     data: Dataset
@@ -133,21 +134,27 @@ class Examination:
     def groups(self, moves: list[tuple[str, str]]) -> pd.DataFrame:
         """The same changes on each group's real rows, against the group that pays least."""
         members = {
-            (attribute, str(group)): self._sample(rows)
+            (attribute, str(group)): self._sample(rows, LEAST_GROUP)
             for attribute, values in _groupings(self.data).items()
             for group in sorted(values.dropna().unique())
             if (rows := self.data.holdout & (values == group)).sum() >= LEAST_GROUP
         }
-        moves = [move for move in moves if not self.data.features[move[0]].protected]
+        unprotected = [name for name in self._varied if not self.data.features[name].protected]
+        moves = [move for move in moves if move[0] in unprotected[:SCANNED_FEATURES]]
+        shape = (max([len(self.people), *map(len, members.values())]), len(self.data.features))
         cases = [(*group, *move) for group in members for move in moves]
         # Equal sizes give every group the same category moves. Repeats aren't priced twice.
-        priced = self.price(
-            [
-                standard_change(self.data, np.resize(people, self.people.shape), *move)
-                for people in members.values()
-                for move in moves
-            ]
-        )
+        priced = [
+            costs
+            for batch in _batches(list(members.values()), len(moves) * shape[0] * shape[1])
+            for costs in self.price(
+                [
+                    standard_change(self.data, np.resize(people, shape), *move)
+                    for people in batch
+                    for move in moves
+                ]
+            )
+        ]
         table = pd.DataFrame(cases, columns=["attribute", "group", "feature", "direction"])
         table["people"] = np.array([len(members[case[:2]]) for case in cases], dtype=int)
         table["mean_cost"] = means = np.array([costs.mean() for costs in priced])
@@ -171,9 +178,15 @@ class Examination:
     def _effect(self, high: Floats, low: Floats) -> tuple[float, float]:
         return difference(high, low) / self.unit, ratio(high, low)
 
-    def _sample(self, rows: pd.Series) -> Floats:
-        places = np.random.default_rng(self.seed).permutation(np.flatnonzero(rows))[: self.count]
+    def _sample(self, rows: pd.Series, least: int = 2) -> Floats:
+        count = min(self.count, max(least, PEOPLE_BY_WIDTH // len(self.data.features) ** 2))
+        places = np.random.default_rng(self.seed).permutation(np.flatnonzero(rows))[:count]
         return encode(self.data.X.iloc[places], self.data.reference.columns)
+
+
+def _batches(groups: list[Floats], cells_each: int) -> list[list[Floats]]:
+    size = max(1, SCAN_CELLS // max(1, cells_each))
+    return [groups[first : first + size] for first in range(0, len(groups), size)]
 
 
 def _groupings(data: Dataset) -> dict[str, pd.Series]:
