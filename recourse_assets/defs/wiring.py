@@ -134,4 +134,4 @@ def _chunked_asset(
         return dict(zip(outputs, results, strict=True))
 
     ins = {dep: dg.AssetIn(dagster_type=dg.Nothing) for dep in deps}
-    return dg.graph_asset(chunked, ins=ins, **shared)
+    return dg.graph_asset(ins=ins, **shared)(chunked)

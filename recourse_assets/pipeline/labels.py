@@ -61,9 +61,8 @@ def _inputs(at: Partition) -> list[Any]:
         return [source, reading, schema_of(raw, "kind", "levels"), code, code_version("datasets")]
     pairs = fingerprint(at.get("synthetic_recourses").version, at.get("comparison_graph").version)
     inputs = [pairs, raw.version_of(REFERENCE), labeller.model_dump(exclude=_NO_BEARING_ON_ANSWERS)]
-    if isinstance(labeller, AnthropicLabeller):
-        inputs += [at.settings.seed, schema_of(raw, "description", "protected")]
-    return [*inputs, code]
+    prompts = [at.settings.seed, schema_of(raw, "description", "protected")]
+    return [inputs, prompts if isinstance(labeller, AnthropicLabeller) else None, code]
 
 
 def _contents(at: Partition, stopped: str | None) -> Contents:
