@@ -4,7 +4,7 @@ import hashlib
 import pickle
 import threading
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any, Literal
 
@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats
-from recourse_assets.datasets.classifier import favourable_class
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.errors import RecourseError
@@ -21,6 +20,7 @@ from recourse_assets.search.models.estimators import read_estimator, reader_of
 from recourse_assets.search.models.folding import fold_linear, fold_trees
 from recourse_assets.search.models.forms import Linear, Scorer, Trees
 from recourse_assets.search.models.guard import check_form
+from recourse_assets.search.models.mistakes import check_column, find_column, misfit
 from recourse_assets.search.models.pipelines import take_apart
 from recourse_assets.search.models.scoring import Domain, find_domain, predictor, score_within
 from recourse_assets.search.models.structure import Unreadable, Weights
@@ -39,6 +39,7 @@ class _Reading:
     form: Trees | Linear | None = None
     link: Literal["logit", "identity"] = "logit"
     why_opaque: str = ""
+    misfit: str = ""
 
 
 _readings: dict[bytes, _Reading] = {}
@@ -55,7 +56,10 @@ def read_model(classifier: Any, data: Dataset, favourable: int | None = None) ->
             f"The classifier, a {type(classifier).__name__}, has no predict_proba. "
             "Use one that gives chances, or wrap it in CalibratedClassifierCV."
         )
+    check_column(classifier, favourable)
     reading = _remembered(classifier, data, favourable)
+    if reading.misfit:
+        warnings.warn(reading.misfit, stacklevel=3)
     predict = predictor(classifier, reading.wiring, reading.favourable)
 
     def score_encoded(encoded: Floats) -> Floats:
@@ -117,7 +121,15 @@ def _read(classifier: Any, data: Dataset, favourable: int | None) -> _Reading:
         raise RecourseError(f"The classifier seems not to be fitted ({error}).") from error
     domain = find_domain(predictor(classifier, wiring, 0), data, wiring)
     if favourable is None:
-        favourable = favourable_class(_on_any_row(classifier, wiring, domain, data), data)
+        favourable = find_column(_on_any_row(classifier, wiring, domain, data), data)
+    reading = _with_form(classifier, data, wiring, domain, favourable)
+    predict = predictor(classifier, wiring, favourable)
+    return replace(reading, misfit=misfit(reading.form, predict, domain, data))
+
+
+def _with_form(
+    classifier: Any, data: Dataset, wiring: Wiring, domain: Domain, favourable: int
+) -> _Reading:
     predict = predictor(classifier, wiring, favourable)
     steps, estimator = take_apart(classifier)
     try:

@@ -93,6 +93,8 @@ def wire(classifier: Any, features: Mapping[str, Feature]) -> Wiring:
         # Older files mark a column as categories without naming them.
         kinds = zip(sources, estimator.get_booster().feature_types or (), strict=False)
         as_numbers -= {source.feature for source, kind in kinds if kind == "c"}
+        if by_name:
+            _refuse_unrecorded_codes({list(features)[at]: specs[at] for at in sorted(as_numbers)})
     boosted = by_name and reader in (read_xgboost, read_lightgbm)
     inputs = tuple(
         Input(
@@ -110,6 +112,17 @@ def wire(classifier: Any, features: Mapping[str, Feature]) -> Wiring:
     plain = not (steps or categories or lacking or any(c.feature.has_levels for c in inputs))
     as_frame = by_name and not (plain and reader is read_xgboost)
     return Wiring(inputs, as_frame, tuple(sources), categories, why_untraced, lacking)
+
+
+def _refuse_unrecorded_codes(fitted_as_numbers: Mapping[str, Feature]) -> None:
+    """XGBoost would take a level's position for its code. Other libraries raise by themselves."""
+    for name, feature in fitted_as_numbers.items():
+        if words := [level for level in feature.levels if isinstance(_key(level), str)]:
+            raise RecourseError(
+                f"The classifier was fitted with {name!r} as numbers, and doesn't record which "
+                f"stands for {words[0]!r}. Fit it on the levels' names, with any encoding in a "
+                "Pipeline."
+            )
 
 
 def _columns(first: Any, features: list[str]) -> tuple[list[str], bool]:
