@@ -12,10 +12,28 @@ from recourse_assets.datasets.encoding import UNSEEN, Typed, encode, encode_valu
 from recourse_assets.errors import RecourseError
 
 
+def check_frames(**frames: object) -> None:
+    for name, frame in frames.items():
+        if not isinstance(frame, pd.DataFrame):
+            raise RecourseError(
+                f"`{name}` is a {type(frame).__name__}. Give a DataFrame with named columns; "
+                "for one row, use `.iloc[[row]]`."
+            )
+
+
+def check_cost(cost: object) -> None:
+    if not callable(cost):
+        raise RecourseError(
+            f"`cost` is a {type(cost).__name__}. Give a function of (before, after), such as "
+            "distance('l1', data) or the result of fit_cost."
+        )
+
+
 def encode_change(
     before: pd.DataFrame, after: pd.DataFrame, columns: Mapping[str, Typed]
 ) -> tuple[Floats, Floats]:
     """The encoded starts and ends. Two different unseen levels get two different codes."""
+    check_frames(before=before, after=after)
     if len(before) != len(after):
         raise RecourseError(
             f"A cost matches rows by position, but `before` has {len(before)} rows "

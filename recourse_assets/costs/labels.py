@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.comparisons.pairs import labelled, side, targets
-from recourse_assets.costs.inputs import encode_change, moved
+from recourse_assets.costs.inputs import check_frames, encode_change, moved
 from recourse_assets.datasets.encoding import Typed
 from recourse_assets.errors import RecourseError
 
@@ -60,6 +60,7 @@ class Labels:
 
 def read_labels(pairs: pd.DataFrame, columns: Mapping[str, Typed]) -> Labels:
     """The labelled rows of a table of pairs."""
+    check_frames(pairs=pairs)
     if "harder" not in pairs:
         raise RecourseError("The pairs have no column 'harder'. Fill one in with a, b or tie.")
     pairs = labelled(pairs)

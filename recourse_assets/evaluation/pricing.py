@@ -6,6 +6,7 @@ from pandas.util import hash_pandas_object
 
 from recourse_assets.arrays import Floats
 from recourse_assets.costs.base import Cost
+from recourse_assets.costs.inputs import check_cost
 from recourse_assets.costs.probes import Probe
 from recourse_assets.costs.statements import joined
 from recourse_assets.datasets.dataset import Dataset
@@ -17,6 +18,7 @@ NOISE = 1e-9  # relative differences below this are rounding, not a property of 
 
 def price_probes(cost: Cost, data: Dataset, probes: list[Probe]) -> list[Floats]:
     """Each probe's costs, from one call that holds no row twice: a row may cost money."""
+    check_cost(cost)
     if not probes:
         return []
     starts, ends = joined(probes)

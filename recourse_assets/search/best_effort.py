@@ -13,6 +13,7 @@ from recourse_assets.costs.base import AdditiveCost, Cost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode
 from recourse_assets.search.generators.heuristic import best_found
+from recourse_assets.search.inputs import price_plans
 from recourse_assets.search.limits import Limits
 from recourse_assets.search.models.forms import Scorer
 from recourse_assets.search.rules import apply_links, remove_links
@@ -38,6 +39,8 @@ class BestEffortSearcher:
         if not additive:
             found.proven[found.has_plan], found.bound[:] = False, 0
             found.cost[:] = self._price(task.start, found.chosen)
+            forbidden = np.isinf(found.cost)
+            found[forbidden] = Found.nothing(forbidden.sum(), task.start.shape[1])
         unproven = np.flatnonzero(~found.proven)
         for first in range(0, len(unproven), PEOPLE_A_TICK):
             rows = unproven[first : first + PEOPLE_A_TICK]
@@ -59,16 +62,13 @@ class BestEffortSearcher:
             )
             chosen = remove_links(self.data, start, after)
             costs, scores = self._price(start, chosen), self.scorer.score_encoded(after)
-            better = (scores > aim) & ~np.isnan(costs) & ~(found.cost[rows] <= costs)
+            better = (scores > aim) & np.isfinite(costs) & ~(found.cost[rows] <= costs)
             found.chosen[rows[better]] = chosen[better]
             found.cost[rows[better]], found.score[rows[better]] = costs[better], scores[better]
 
     def _price(self, start: Floats, chosen: Floats) -> Floats:
         prices, rows = np.full(len(start), np.nan), ~np.isnan(chosen).all(axis=1)
-        if rows.any():
-            prices[rows] = self.cost(
-                *(decode(x[rows], self.data.features) for x in (start, chosen))
-            )
+        prices[rows] = price_plans(self.cost, self.data, start[rows], chosen[rows])
         return prices
 
 

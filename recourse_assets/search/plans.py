@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,13 @@ import pandas as pd
 from recourse_assets.arrays import Floats, Mask
 from recourse_assets.costs.base import AdditiveCost, Cost
 from recourse_assets.costs.distances import distance
+from recourse_assets.costs.inputs import check_cost
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode
 from recourse_assets.errors import RecourseError
 from recourse_assets.search.best_effort import BestEffortSearcher
+from recourse_assets.search.inputs import check_aim, check_counts, encode_people, match_overrides
 from recourse_assets.search.limits import limits_of
-from recourse_assets.search.models.forms import Scorer, unseen_as_blank
+from recourse_assets.search.models.forms import Scorer
 from recourse_assets.search.models.reading import read_model
 from recourse_assets.search.plan_table import Outcome, plan_table
 from recourse_assets.search.rules import changed
@@ -60,13 +60,15 @@ def find_plans(
     node_limit = settings.node_limit if node_limit is None else node_limit
     time_limit = settings.time_limit if time_limit is None else time_limit
     threads = _cores() if threads is None else threads
-    _check_settings(cutoff, margin, time_limit, alternatives)
-    _check_counts(
+    check_cost(cost)
+    check_aim(cutoff, margin)
+    check_counts(
         max_changes=max_changes, alternatives=alternatives, node_limit=node_limit, threads=threads
     )
+    _check_effort(time_limit, alternatives)
     scorer = read_model(classifier, data, favourable)
-    start = _encoded(people, data)
-    limits = limits_of(data, len(people), max_changes, _matched(overrides, people))
+    start = encode_people(people, data)
+    limits = limits_of(data, len(people), max_changes, match_overrides(overrides, people))
     everyone = Task(start, limits, np.zeros((len(people), 0, start.shape[1]), dtype=bool))
     searcher = _searcher(scorer, data, cost, node_limit, time_limit, threads)
     aims = tuple(dict.fromkeys(cutoff + share * margin for share in MARGIN_SHARES))
@@ -159,43 +161,11 @@ class _Counter:
             self.progress(done, self.total)
 
 
-def _encoded(people: pd.DataFrame, data: Dataset) -> Floats:
-    has_levels = np.array([feature.has_levels for feature in data.features.values()])
-    start = unseen_as_blank(encode(people, data.features), has_levels)
-    for row, column in np.argwhere(np.isinf(start))[:1]:
-        raise RecourseError(
-            f"Person {people.index[row]} has an infinite {list(data.features)[column]!r}. "
-            "Give a number, or leave it blank."
-        )
-    return start
-
-
-def _matched(overrides: pd.DataFrame | None, people: pd.DataFrame) -> pd.DataFrame | None:
-    if overrides is None or overrides.index.equals(people.index):
-        return overrides
-    if overrides.index.has_duplicates:
-        twice = overrides.index[overrides.index.duplicated()][0]
-        raise RecourseError(f"The overrides have two rows for person {twice}. Merge them.")
-    return overrides.reindex(people.index)
-
-
-def _check_settings(
-    cutoff: float, margin: float, time_limit: float | None, alternatives: int
-) -> None:
-    if not 0 < cutoff < 1:
-        raise RecourseError(f"cutoff is {cutoff}; use a chance between 0 and 1.")
-    if not 0 <= margin < 1 - cutoff:
-        raise RecourseError(f"margin is {margin}; use 0 or more, with cutoff + margin below 1.")
+def _check_effort(time_limit: float | None, alternatives: int) -> None:
     if time_limit is not None and not time_limit > 0:
         raise RecourseError(f"time_limit is {time_limit}; use seconds above 0, or None.")
     if alternatives > MOST_ALTERNATIVES:
         raise RecourseError(f"alternatives is {alternatives}; use at most {MOST_ALTERNATIVES}.")
-
-
-def _check_counts(**counts: int | None) -> None:
-    for name, count in counts.items():
-        if count is not None and not (isinstance(count, Integral) and count >= 1):
-            raise RecourseError(f"{name} is {count!r}; use a whole number, 1 or more.")
 
 
 def _cores() -> int:

@@ -156,6 +156,11 @@ def test_without_a_proof_plans_are_valid_and_say_so(loans, hidden):
     ("options", "message"),
     [
         ({"cutoff": 50}, "cutoff is 50"),
+        ({"cutoff": "0.5"}, "cutoff is '0.5'"),
+        ({"favourable": -2}, "use 0 for '0', 1 for '1'"),
+        ({"favourable": "good"}, "a column of predict_proba"),
+        ({"overrides": {"max.x": 1}}, "`overrides` is a dict"),
+        ({"overrides": pd.DataFrame({"max.x": [1]}, index=["0"])}, "no personal rule would apply"),
         ({"margin": 0.5}, "margin is 0.5"),
         ({"max_changes": 0}, "max_changes is 0"),
         ({"alternatives": 1000}, "at most 20"),
@@ -170,6 +175,35 @@ def test_without_a_proof_plans_are_valid_and_say_so(loans, hidden):
 def test_bad_settings_are_refused(options, message):
     with pytest.raises(ra.RecourseError, match=message):
         ra.find_plans(*line([1]), **options)
+
+
+@pytest.mark.parametrize(
+    ("cost", "message"),
+    [
+        ("l1", "`cost` is a str"),
+        (lambda before, after: 1.0, "one number a row"),
+        (lambda before, after: after - before, "one number a row"),
+        (lambda before, after: before.x - after.x, "cost is -5 from {'x': 1} to {'x': 6}"),
+        (lambda before, after: after.x * np.nan, "cost is nan"),
+    ],
+)
+def test_a_function_that_is_no_cost_is_refused(cost, message):
+    with pytest.raises(ra.RecourseError, match=message):
+        ra.find_plans(*line([1])[:3], cost)
+
+
+def test_an_infinite_cost_forbids_a_plan():
+    plans = ra.find_plans(*line([1, 4])[:3], lambda a, b: (b.x - a.x).where(a.x == 4, np.inf).abs())
+    assert plans.status.tolist() == ["unknown", "best_found"]
+    np.testing.assert_array_equal(plans[["cost", "to.x"]], [[np.nan, np.nan], [2, 6]])
+
+
+def test_people_must_be_a_frame_with_yes_or_no_where_declared():
+    data = make_dataset(pd.DataFrame({"x": [0, 1] * 9, "y": [0, 1] * 9}), {"x": {"kind": "binary"}})
+    model, cost = LogisticRegression().fit(data.X, data.y), ra.distance("l1", data)
+    for people, message in [(data.X.iloc[0], "is a Series"), (data.X + 1, "Person 1 has 2 for")]:
+        with pytest.raises(ra.RecourseError, match=message):
+            ra.find_plans(model, people, data, cost)
 
 
 def test_infinite_values_and_endless_grids_are_refused():

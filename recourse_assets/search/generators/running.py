@@ -8,12 +8,12 @@ import pandas as pd
 
 from recourse_assets.arrays import Ints
 from recourse_assets.costs.base import Cost
+from recourse_assets.costs.inputs import check_cost
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode
-from recourse_assets.errors import RecourseError
 from recourse_assets.search.generators.space import Space
+from recourse_assets.search.inputs import check_aim, check_counts, encode_people, match_overrides
 from recourse_assets.search.limits import limits_of
-from recourse_assets.search.models.forms import Scorer, unseen_as_blank
+from recourse_assets.search.models.forms import Scorer
 from recourse_assets.search.models.reading import read_model
 from recourse_assets.search.plan_table import Outcome, plan_table
 from recourse_assets.search.tasks import Found
@@ -39,18 +39,13 @@ def run_method(
     progress: Callable[[int, int], None] | None = None,
 ) -> pd.DataFrame:
     """`prepare(scorer, data, aim)` does the work that all people share, once."""
+    check_cost(cost)
+    check_aim(cutoff, margin)
+    check_counts(max_changes=max_changes)
     aim = cutoff + margin
-    if not 0 < cutoff <= aim < 1:
-        raise RecourseError(
-            f"cutoff is {cutoff} and margin {margin}; use a cutoff above 0 and a margin of 0 or "
-            "more, with their sum below 1."
-        )
-    if overrides is not None and not overrides.index.equals(people.index):
-        overrides = overrides.reindex(people.index)
     scorer = read_model(classifier, data, favourable)
-    has_levels = np.array([feature.has_levels for feature in data.features.values()])
-    start = unseen_as_blank(encode(people, data.features), has_levels)
-    limits = limits_of(data, len(start), max_changes, overrides)
+    start = encode_people(people, data)
+    limits = limits_of(data, len(start), max_changes, match_overrides(overrides, people))
     score = scorer.score_encoded(start)
     rejected: Ints = np.flatnonzero(score <= cutoff)
 
@@ -62,7 +57,7 @@ def run_method(
         who = np.flatnonzero(np.isfinite(space.best_cost))
         found.chosen[rejected[rows][who]] = space.best[who]
         found.score[rejected[rows][who]] = space.score(who, space.best[who])
-        found.cost[rejected[rows][who]] = space.best_cost[who]
+        found.cost[rejected[rows][who]] = space.price(who, space.best[who])
         if progress and rows.stop < len(rejected):
             progress(len(start) - len(rejected) + rows.stop, len(start))
     if progress:

@@ -10,8 +10,8 @@ from scipy.special import logit
 from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import decode
 from recourse_assets.search.grid import Grid
+from recourse_assets.search.inputs import price_plans
 from recourse_assets.search.limits import Limits
 from recourse_assets.search.models.forms import Scorer
 from recourse_assets.search.rules import apply_links, changed, may_choose, obeys_rules, reach
@@ -90,10 +90,7 @@ class Space:
         return chosen
 
     def price(self, who: Ints, chosen: Floats) -> Floats:
-        if not len(who):
-            return np.zeros(0)
-        frames = (decode(rows, self.data.features) for rows in (self.before[who], chosen))
-        return np.asarray(self.cost(*frames), dtype=float)
+        return price_plans(self.cost, self.data, self.before[who], chosen)
 
     def score(self, who: Ints, chosen: Floats) -> Floats:
         return self.scorer.score_encoded(apply_links(self.data, self.before[who], chosen))
