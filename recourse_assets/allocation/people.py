@@ -129,7 +129,8 @@ def _code(group: ArrayLike) -> tuple[NDArray[np.uint8], tuple[Hashable, ...]]:
 
 def _find_advantaged(labels: tuple[Hashable, ...], advantaged: Hashable | None) -> int | None:
     if advantaged is None:
-        return labels.index(True) if all(isinstance(label, bool) for label in labels) else None
+        is_mask = all(isinstance(label, bool | np.bool_) for label in labels)
+        return labels.index(True) if is_mask else None
     for position, label in enumerate(labels):
         if label == advantaged or str(label) == str(advantaged):
             return position if len(labels) == 2 else None

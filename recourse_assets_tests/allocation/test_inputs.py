@@ -94,3 +94,9 @@ def test_the_interval_covers_the_true_ratio_95_times_in_100():
     draws = zip(rng.binomial(60, 0.2, 1000), rng.binomial(150, 0.4, 1000), strict=True)
     intervals = [impact_ratio(int(a), 60, int(b), 150) for a, b in draws]
     assert 0.93 < np.mean([low <= 0.5 <= high for _, low, high in intervals]) < 0.97
+
+
+@pytest.mark.parametrize("dtype", [bool, "boolean", "category", object])
+def test_true_marks_the_advantaged_group_in_any_container(dtype):
+    group = pd.Series([np.False_, np.False_, np.True_, np.True_], dtype=dtype)
+    assert allocate(**GOOD | {"group": group, "budget": 0}).gap == -0.5
