@@ -66,11 +66,11 @@ def _kept_or_grown(
     key = f"graph/{at.dataset}/{fingerprint(recourses.facts['series'], shape)}"
     size = fingerprint(recourses.facts["count"], settings.model_dump(include=_SIZE_KEYS))
     with at.project.label_store() as store:
-        document = store.frozen(key)
-        kept = _KeptGraph.model_validate_json(document) if document else None
-        if kept and kept.size == size:
+        # Every edition counts, so that trying a smaller graph never loses a pair that was paid for.
+        editions = [_KeptGraph.model_validate_json(each) for each in store.frozen_history(key)]
+        if kept := next((each for each in editions if each.size == size), None):
             return kept.edges()
-        previous = kept.edges() if kept else None
+        previous = max((each.edges() for each in editions), key=len, default=None)
         edges = graph.comparison_graph(
             recourses.table("recourses"), settings, at.settings.seed, previous
         )

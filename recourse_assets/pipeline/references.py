@@ -1,6 +1,6 @@
 """Freezing a dataset's reference in the label store, so that new rows never change its pairs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
@@ -25,9 +25,9 @@ def frozen_reference(at: Partition, read: Callable[[], Dataset]) -> Reference:
     """The stored reference; `read` is called only if a new one has to be frozen."""
     with at.project.label_store() as store:
         stored = store.frozen(_key(at)) or store.freeze(_key(at), _document(at, read().reference))
-        frozen = _Frozen.model_validate_json(stored)
-        if frozen.schema_digest == _schema_digest(at):
-            return frozen.reference
+        for edition in _editions(at, stored, store):
+            if edition.schema_digest == schema_digest(at):
+                return edition.reference
         if _anything_was_bought(at, store):
             raise RecourseError(
                 f"{at.project.config.path}: the features, kinds, ordinal levels or missing codes "
@@ -43,15 +43,21 @@ def replace_reference(at: Partition, reference: Reference) -> None:
         store.replace_frozen(_key(at), _document(at, reference))
 
 
+def _editions(at: Partition, newest: str, store: "LabelStore") -> Iterator[_Frozen]:
+    """Earlier ones too, so that undoing a change of features brings back the pairs it had."""
+    yield _Frozen.model_validate_json(newest)
+    yield from map(_Frozen.model_validate_json, store.frozen_history(_key(at)))
+
+
 def _key(at: Partition) -> str:
     return f"reference/{at.dataset}"
 
 
 def _document(at: Partition, reference: Reference) -> str:
-    return _Frozen(schema_digest=_schema_digest(at), reference=reference).model_dump_json()
+    return _Frozen(schema_digest=schema_digest(at), reference=reference).model_dump_json()
 
 
-def _schema_digest(at: Partition) -> str:
+def schema_digest(at: Partition) -> str:
     """Of the settings without which a reference's numbers would mean something else."""
     return fingerprint(
         [
@@ -66,4 +72,5 @@ def _schema_digest(at: Partition) -> str:
 
 
 def _anything_was_bought(at: Partition, store: "LabelStore") -> bool:
-    return any(store.ledger.spending(name).spent for name in at.project.paid_labellers)
+    accounts = map(store.ledger.spending, at.project.paid_labellers)
+    return any(account.spent or account.reserved for account in accounts)

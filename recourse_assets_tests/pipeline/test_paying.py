@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from recourse_assets import RecourseError
-from recourse_assets.pipeline import tables
+from recourse_assets.pipeline import estimates, tables
 from recourse_assets_tests.pipeline.steps import label, rebuilt
 from recourse_assets_tests.workspace import loans
 
@@ -72,3 +72,18 @@ def test_a_pinned_model_prices_plans_whatever_is_learned_later(workspace, api):
     rebuilt(workspace.at("claude"))
     workspace.set("labellers.claude.max_pairs", 120)
     assert rebuilt(workspace.at("claude")) == {"labelled_pairs", "cost_models", "metric_table"}
+
+
+def test_trying_a_smaller_graph_loses_no_pair_that_was_paid_for(workspace, api):
+    for recourses, unpaid in [(100, range(1, 60)), (150, [0]), (200, [0])]:
+        workspace.set("datasets.loans.comparisons.recourses", recourses)
+        assert estimates.unpaid(workspace.at("claude")).requests in unpaid
+
+
+def test_undoing_a_change_of_features_brings_back_the_pairs_that_were_paid_for(workspace, api):
+    config = workspace.config.read_text()
+    workspace.write_table(loans(700, seed=3))
+    workspace.set("datasets.loans.features.debts.kind", "real")
+    assert workspace.recourse("resample", "--dataset", "loans", "--yes").code == 0
+    workspace.config.write_text(config)
+    assert label(workspace.at("claude")).facts["labelled"] == api.count == 60
