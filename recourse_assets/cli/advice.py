@@ -74,7 +74,7 @@ def allocate(
     from recourse_assets.allocation.allocate import allocate as choose
     from recourse_assets.cli.progress import progress_bar
     from recourse_assets.pipeline import direct
-    from recourse_assets.pipeline.allocations import candidates
+    from recourse_assets.pipeline.allocations import advantaged_among, candidates, no_gap_note
 
     project = open_project(config)
     settings = project.config.dataset(dataset).allocation
@@ -88,12 +88,18 @@ def allocate(
         at = direct.partition_for(project, dataset, labeller)
         plans = direct.current_plans(replace(at, progress=watch(f"{at}: plans"))).table("plans")
     people = candidates(at)
+    say_notes(at.get("raw_dataset").facts["notes"])
+    if at.settings.group and "group" not in people:
+        if budget is None:
+            raise RecourseError(f"{no_gap_note(at)} Give --budget, to get the most approvals.")
+        say_notes([no_gap_note(at)])
+        max_gap = None
     result = choose(
         cost=people["cost"],
         approved=people["approved"],
         score=people["score"],
         group=people.get("group"),
-        advantaged=at.get("raw_dataset").facts["advantaged"] if "group" in people else None,
+        advantaged=advantaged_among(at, people),
         budget=budget,
         lam=lam,
         max_gap=max_gap,

@@ -22,17 +22,19 @@ def fairness_allocation(at: Partition) -> Artifact:
         return at.skip(ASSET, plans.skipped)
 
     def build() -> Contents:
-        advantaged = raw.facts["advantaged"]
+        people, notes, goal = candidates(at), [], settings
+        if at.settings.group and "group" not in people:
+            notes, goal = [no_gap_note(at)], settings.model_copy(update={"max_gap": None})
         tables, headline = allocation_tables(
-            candidates(at), settings=settings, advantaged=advantaged
+            people, settings=goal, advantaged=advantaged_among(at, people)
         )
         files = picture("by_budget", key_chart(Result(headline, tables)))
-        return Contents(tables, files, facts=headline)
+        return Contents(tables, files, facts=headline | {"notes": notes})
 
     inputs = [
         plans.version,
         raw.version_of("people_details.parquet"),
-        raw.facts["advantaged"],
+        [at.settings.group, raw.facts["advantaged"]],
         settings,
         code_version("allocation", "report", "pipeline/allocations"),
     ]
@@ -40,7 +42,10 @@ def fairness_allocation(at: Partition) -> Artifact:
 
 
 def candidates(at: Partition) -> pd.DataFrame:
-    """Everyone, with what it would cost to help them; nobody without a plan can be helped."""
+    """Everyone, with what it would cost to help them; nobody without a plan can be helped.
+
+    There is a column `group` only if there are groups to compare: a day may bring just one.
+    """
     plans = at.get("recourse_plans").table("plans", ["status", "score_before", "cost", "l1_cost"])
     people, planned = stored_people(at), plans["status"].isin(WITH_PLAN)
     if not plans.index.equals(people.X.index):
@@ -59,4 +64,17 @@ def candidates(at: Partition) -> pd.DataFrame:
             "l1_cost": plans["l1_cost"].where(planned),
         }
     )
-    return table if people.group is None else table.assign(group=people.group)
+    if people.group is None or people.group.nunique() < 2:
+        return table
+    return table.assign(group=people.group)
+
+
+def advantaged_among(at: Partition, people: pd.DataFrame) -> str | None:
+    """The advantaged group, if any of these candidates are in it."""
+    advantaged: str | None = at.get("raw_dataset").facts["advantaged"]
+    return advantaged if "group" in people and people["group"].eq(advantaged).any() else None
+
+
+def no_gap_note(at: Partition) -> str:
+    source = at.settings.applicants or at.settings.path
+    return f"{source.name}: its people are not of two groups or more, so there is no gap to close."

@@ -5,6 +5,7 @@ from recourse_assets.costs.fitting import fit_models
 from recourse_assets.costs.learned import LearnedCost
 from recourse_assets.evaluation.metric_table import curve_verdict, label_tables
 from recourse_assets.pipeline.partition import Partition
+from recourse_assets.pipeline.references import schema_digest
 from recourse_assets.pipeline.tables import REFERENCE, schema_of, stored_dataset
 from recourse_assets.storage.artifacts import Artifact, Contents
 from recourse_assets.storage.fingerprints import code_version
@@ -15,10 +16,13 @@ _SUFFIX = ".safetensors"
 
 def cost_models(at: Partition) -> Artifact:
     labels, raw, settings = at.find("labelled_pairs"), at.get("raw_dataset"), at.settings
+    fix = f"Use `recourse run --labeller {at.labeller}`."
     if labels is None:
-        return at.skip(ASSET, f"No labels are stored. Use `recourse run --labeller {at.labeller}`.")
+        return at.skip(ASSET, f"No labels are stored. {fix}")
     if labels.skipped:
         return at.skip(ASSET, labels.skipped)
+    if labels.facts.get("schema") != schema_digest(at):
+        return at.skip(ASSET, f"The features have changed since the labels were made. {fix}")
     if not (usable := labels.checks["labels_usable"]).passed:
         return at.skip(ASSET, f"The labels failed their check: {usable.message}")
     inputs = [

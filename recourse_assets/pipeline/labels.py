@@ -8,6 +8,7 @@ from recourse_assets.labelling.labellers import buy_labels, label_file, read_lab
 from recourse_assets.pipeline.chunks import ChunkedStep, Receipt, Rows, cut
 from recourse_assets.pipeline.comparisons import stored_pairs
 from recourse_assets.pipeline.partition import Partition
+from recourse_assets.pipeline.references import schema_digest
 from recourse_assets.pipeline.tables import REFERENCE, schema_of, stored_dataset
 from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
 from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
@@ -60,7 +61,8 @@ def _inputs(at: Partition) -> list[Any]:
         reading = at.settings.model_dump(include={"format", "missing"})
         return [source, reading, schema_of(raw, "kind", "levels"), code, code_version("datasets")]
     pairs = fingerprint(at.get("synthetic_recourses").version, at.get("comparison_graph").version)
-    inputs = [pairs, raw.version_of(REFERENCE), labeller.model_dump(exclude=_NO_BEARING_ON_ANSWERS)]
+    asked = labeller.model_dump(exclude=_NO_BEARING_ON_ANSWERS)
+    inputs = [pairs, raw.version_of(REFERENCE), schema_digest(at), asked]
     prompts = [at.settings.seed, schema_of(raw, "description", "protected")]
     return [inputs, prompts if isinstance(labeller, AnthropicLabeller) else None, code]
 
@@ -78,7 +80,7 @@ def _contents(at: Partition, stopped: str | None) -> Contents:
     unpaid = stats.get("unpaid", 0)
     return Contents(
         {"pairs": labels.pairs},
-        facts=stats,
+        facts={**stats, "schema": schema_digest(at)},
         checks={
             "labels_usable": Verdict(labels.usable, usable),
             "labels_complete": Verdict(not unpaid, stopped or f"{unpaid:,} pairs are unasked."),

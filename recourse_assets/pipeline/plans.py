@@ -11,7 +11,14 @@ from recourse_assets.pipeline.classifiers import stored_classifier
 from recourse_assets.pipeline.partition import Partition, Progress
 from recourse_assets.pipeline.pricing import pricing_of
 from recourse_assets.pipeline.project import PLAIN
-from recourse_assets.pipeline.tables import PEOPLE, REFERENCE, SCHEMA, stored_dataset, stored_people
+from recourse_assets.pipeline.tables import (
+    PEOPLE,
+    REFERENCE,
+    SCHEMA,
+    TABLE,
+    stored_dataset,
+    stored_people,
+)
 from recourse_assets.report.charts import picture
 from recourse_assets.report.plans import cost_spread, spread_chart
 from recourse_assets.search.durability import still_approved
@@ -62,8 +69,10 @@ def fingerprints(at: Partition) -> dict[str, str]:
 
 
 def _inputs(at: Partition) -> list[Any]:
-    people = at.get("raw_dataset").version_of(*PEOPLE, REFERENCE)
-    return [fingerprints(at), people, code_version("costs", "search", "report", "pipeline/plans")]
+    # The table has a part in reading a saved model, and the format in reading the overrides.
+    tables = at.get("raw_dataset").version_of(*PEOPLE, *TABLE, REFERENCE)
+    code = code_version("datasets", "costs", "search", "report", "pipeline/plans")
+    return [fingerprints(at), tables, at.settings.format, code]
 
 
 def _chunks(at: Partition) -> list[Rows]:

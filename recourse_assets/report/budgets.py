@@ -37,10 +37,11 @@ def chapter(evidence: Evidence) -> dict[str, Any]:
     if grouped and facts["with_plan"]:
         charts += [_approvals(allocation), _weights(allocation), _frontier(allocation)]
     columns = _group_columns(evidence, allocation)
+    advantaged = evidence.table and evidence.table.facts["advantaged"]
     return {
         "facts": facts,
         "grouped": grouped,
-        "signed": len(groups) == 2 and evidence.table and evidence.table.facts["advantaged"],
+        "signed": len(groups) == 2 and advantaged in set(groups["group"]) and advantaged,
         "unit": budget_unit(allocation),
         "in_money": in_money(allocation),
         "method": METHODS[facts["method"]],

@@ -59,7 +59,7 @@ def _rejections(facts: Facts) -> str:
 
 def _groups(allocation: Result) -> str:
     if allocation.facts["gap_before"] is None:
-        return "No groups are compared, because the config names none."
+        return "No groups are compared, because the config names none or only one is present."
     groups = allocation.tables["groups"].sort_values("rate_before", kind="stable")
     low, high = groups.iloc[0], groups.iloc[-1]
     if low.rate_before == high.rate_before:

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
-from recourse_assets.pipeline import plans
+from recourse_assets.pipeline import allocations, classifiers, cost_models, plans, tables
 from recourse_assets_tests.pipeline.steps import rebuilt
 from recourse_assets_tests.workspace import Workspace, loans
 
@@ -130,3 +130,26 @@ def test_a_replaced_saved_classifier_is_picked_up_and_judged_as_it_was_fitted(fi
     held_out = table[finished.at().get("raw_dataset").table("outcomes")["holdout"]]
     area = roc_auc_score(held_out.BAD, model.predict_proba(held_out[["grade"]])[:, 1])
     assert finished.at().get("classifier").facts["auc"] == pytest.approx(area)
+
+
+def test_labels_about_other_features_are_skipped_and_a_distance_still_plans(finished):
+    finished.set("datasets.loans.features.sex", {"kind": "category", "action": "fixed"})
+    at = finished.at()
+    rebuilt(at, [tables.raw_dataset, classifiers.classifier])
+    assert "features have changed" in cost_models.cost_models(at).skipped
+    assert plans.recourse_plans(at).facts["with_plan"] > 0
+
+
+@pytest.mark.parametrize(
+    ("sexes", "gap"), [([], False), (["female"], False), (["female", "other"], True)]
+)
+def test_a_day_with_few_groups_is_still_allocated(finished, sexes, gap):
+    finished.write_table(loans(20 * len(sexes), seed=4).assign(sex=sexes * 20), "today.csv")
+    finished.set("datasets.loans.applicants", "today.csv")
+    finished.set("datasets.loans.allocation", {"budget": 1, "max_gap": 1, "sweep_steps": 1})
+    chosen = finished.recourse("allocate", "--dataset", "loans")
+    facts = allocations.fairness_allocation(finished.at()).facts
+    assert (chosen.code, len(chosen.table)) == (0, facts["funded"])
+    assert bool(facts["funded"]) == bool(sexes)
+    assert (facts["gap_before"] is not None) == gap
+    assert ("no gap to close" in chosen.err) == bool(facts["notes"]) == (not gap)
