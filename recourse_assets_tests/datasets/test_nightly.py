@@ -1,0 +1,26 @@
+import dagster as dg
+import pytest
+
+from recourse_assets import RecourseError
+from recourse_assets.datasets.config.project import load_config
+
+
+def cron_read_from(folder, line):
+    (folder / "recourse.toml").write_text(f'[nightly]\ncron = "{line}"')
+    return load_config(folder / "recourse.toml").nightly.cron
+
+
+@pytest.mark.parametrize(
+    "line", ["0 2 * * *", "*/15 00-06,22 1,15 JAN-jun/2 mon-fri", "5 4 29 2 7", "@daily"]
+)
+def test_a_cron_line_that_is_read_suits_dagster(tmp_path, line):
+    schedule = dg.ScheduleDefinition(job_name="any", cron_schedule=cron_read_from(tmp_path, line))
+    assert schedule.cron_schedule == line
+
+
+@pytest.mark.parametrize(
+    "line", ["", "every night", "0 2 * *", "0 24 * * *", "*/0 2 * * *", "0 2 0 * *", "0 2 30 2 *"]
+)
+def test_a_wrong_cron_line_is_refused_with_its_place(tmp_path, line):
+    with pytest.raises(RecourseError, match=r"(?s)recourse\.toml.*nightly.*cron.*0 2 \* \* \*"):
+        cron_read_from(tmp_path, line)
