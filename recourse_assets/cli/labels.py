@@ -1,5 +1,6 @@
 """The commands about labels. None of them buys any."""
 
+import json
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -80,9 +81,14 @@ def pairs(
     if chosen.empty:
         raise RecourseError(f"There are no pairs after the first {skip:,}. Lower --skip.")
     write_pairs(chosen.assign(harder=None, reason=None), stored_dataset(at), out)
+    folder = (at.project.config.path or Path("recourse.toml")).absolute().parent
+    path = out.absolute()
+    if path.is_relative_to(folder):
+        path = path.relative_to(folder)
+    quoted = json.dumps(path.as_posix(), ensure_ascii=False)
     say(
         f"Wrote {len(chosen):,} pairs to {out}. Put a, b or tie under `harder`, then add this to "
-        f'the config:\n\n[labellers.people]\nkind = "file"\npath = "{out.as_posix()}"'
+        f'the config:\n\n[labellers.people]\nkind = "file"\npath = {quoted}'
     )
 
 

@@ -1,5 +1,6 @@
 """A config with the places where its results are kept."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -8,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from recourse_assets.datasets.config.project import Config, load_config
+from recourse_assets.errors import RecourseError
 from recourse_assets.storage.artifacts import ArtifactStore
-from recourse_assets.storage.locations import Locations
+from recourse_assets.storage.locations import Locations, home_folder
 
 if TYPE_CHECKING:
     from recourse_assets.storage.label_store import LabelStore
@@ -24,6 +26,7 @@ class Project:
 
     @classmethod
     def open(cls, config: Path | None = None) -> Self:
+        _require_writable(home_folder())
         return cls(load_config(config), Locations.from_environment())
 
     @cached_property
@@ -64,3 +67,17 @@ class Project:
             for dataset in self.config.datasets
             if dataset in {*self.default_datasets, *stored(("raw_dataset",))}
         }
+
+
+def _require_writable(home: Path) -> None:
+    nearest = next(path for path in (home, *home.parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        fault = "is not a folder"
+    elif not os.access(nearest, os.W_OK | os.X_OK):
+        fault = "can't be written to"
+    else:
+        return
+    raise RecourseError(
+        f"Results are kept in {home}, but {nearest} {fault}. "
+        "Set RECOURSE_HOME to a folder that you can write to."
+    )

@@ -102,3 +102,18 @@ def test_people_fill_in_pairs_and_are_compared_with_another_labeller(workspace):
     assert "position bias" in both.err
     assert workspace.recourse("plan", *LOANS, "--labeller", "people").code == 0
     assert workspace.recourse("pairs", *LOANS, "--out", "pairs.csv").code == 2
+
+
+@pytest.mark.parametrize("home", ["loans.csv", "loans.csv/results"])
+def test_a_home_that_is_no_folder_is_a_mistake(workspace, monkeypatch, home):
+    monkeypatch.setenv("RECOURSE_HOME", home)
+    result = workspace.recourse("run")
+    assert result.code == 2
+    assert "loans.csv is not a folder. Set RECOURSE_HOME" in result.err
+
+
+def test_pairs_names_its_file_as_the_config_must(workspace, monkeypatch):
+    (workspace.folder / "raters").mkdir()
+    monkeypatch.chdir("raters")
+    result = workspace.recourse("pairs", *LOANS, "--out", "a.csv", "--config", workspace.config)
+    assert 'path = "raters/a.csv"' in result.err
