@@ -12,7 +12,9 @@ from recourse_assets.costs.inputs import check_frames
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode, encode
 from recourse_assets.errors import RecourseError
+from recourse_assets.search.grid import Grid
 from recourse_assets.search.models.forms import unseen_as_blank
+from recourse_assets.search.models.wiring import single_precision
 
 
 def check_aim(cutoff: float, margin: float) -> None:
@@ -45,6 +47,11 @@ def encode_people(people: pd.DataFrame, data: Dataset) -> Floats:
             f"Person {people.index[row]} has {flags[row, flag]:g} for the yes/no feature "
             f"{name!r}. Give 0 or 1, or leave it blank."
         )
+    for name in single_precision(people, data.features):
+        # float32 holds 0.8 as 0.80000001, from which a step of 0.3 would not reach 0.5.
+        grid, values = Grid.of(data.features[name]), start[:, list(data.features).index(name)]
+        nearest = grid.floor(values + grid.step / 2)
+        np.copyto(values, nearest, where=nearest.astype(np.float32) == values)
     return start
 
 

@@ -66,8 +66,8 @@ def find_plans(
         max_changes=max_changes, alternatives=alternatives, node_limit=node_limit, threads=threads
     )
     _check_effort(time_limit, alternatives)
-    scorer = read_model(classifier, data, favourable)
     start = encode_people(people, data)
+    scorer = read_model(classifier, data, favourable, like=people)
     limits = limits_of(data, len(people), max_changes, match_overrides(overrides, people))
     everyone = Task(start, limits, np.zeros((len(people), 0, start.shape[1]), dtype=bool))
     searcher = _searcher(scorer, data, cost, node_limit, time_limit, threads)

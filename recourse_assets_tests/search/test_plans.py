@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
 
 import recourse_assets as ra
@@ -204,6 +206,27 @@ def test_people_must_be_a_frame_with_yes_or_no_where_declared():
     for people, message in [(data.X.iloc[0], "is a Series"), (data.X + 1, "Person 1 has 2 for")]:
         with pytest.raises(ra.RecourseError, match=message):
             ra.find_plans(model, people, data, cost)
+
+
+def test_float32_people_are_scored_as_the_user_scores_them():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(11, size=(300, 2)) / 10, columns=["a", "b"])
+    y = table.a + table.b + rng.normal(0, 0.2, 300) < 0.8
+    rule = {"kind": "real", "step": 0.1, "max_step": 0.3}
+    data = make_dataset(
+        table.assign(y=y * 1), {"a": rule, "b": {"kind": "real", "action": "fixed"}}
+    )
+    people, cost = table.astype("float32"), ra.distance("l1", data)
+    model = make_pipeline(StandardScaler(), XGBClassifier(n_estimators=10, n_jobs=1))
+    plans = ra.find_plans(model.fit(people, data.y), people, data, cost)
+
+    steps = np.arange(-3, 4) / 10
+    moved = [table.assign(a=(table.a + step).round(1).clip(0, 1)) for step in steps]
+    scores = np.array([model.predict_proba(rows.astype("float32"))[:, 1] for rows in moved])
+    least = pd.DataFrame(np.where(scores > 0.5, np.abs(steps)[:, None], np.nan)).min()
+    assert set(plans.status) == {"approved", "optimal", "impossible"}
+    np.testing.assert_array_equal(plans.score_before, scores[3])
+    np.testing.assert_allclose(plans.cost, least)
 
 
 def test_infinite_values_and_endless_grids_are_refused():

@@ -43,8 +43,8 @@ def run_method(
     check_aim(cutoff, margin)
     check_counts(max_changes=max_changes)
     aim = cutoff + margin
-    scorer = read_model(classifier, data, favourable)
     start = encode_people(people, data)
+    scorer = read_model(classifier, data, favourable, like=people)
     limits = limits_of(data, len(start), max_changes, match_overrides(overrides, people))
     score = scorer.score_encoded(start)
     rejected: Ints = np.flatnonzero(score <= cutoff)

@@ -102,6 +102,7 @@ class Columns:
         columns, limits = pairs.real.astype(np.int64), pairs.imag
         features = self.feature[columns]
         untouched = all(self.wiring.sources[at].shape == Shape.SAME for at in np.unique(columns))
+        untouched &= not any(column.single for column in self.wiring.inputs)
         # One row carries a trial value for every feature.
         row = pd.Series(features).groupby(features).cumcount().to_numpy()
         height = row.max() + 1

@@ -5,6 +5,7 @@ import pickle
 import threading
 import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, Literal
 
@@ -24,7 +25,7 @@ from recourse_assets.search.models.mistakes import check_column, find_column, mi
 from recourse_assets.search.models.pipelines import take_apart
 from recourse_assets.search.models.scoring import Domain, find_domain, predictor, score_within
 from recourse_assets.search.models.structure import Unreadable, Weights
-from recourse_assets.search.models.wiring import Wiring, wire
+from recourse_assets.search.models.wiring import Wiring, single_precision, wire
 
 _KEPT_READINGS = 8
 
@@ -46,10 +47,13 @@ _readings: dict[bytes, _Reading] = {}
 _lock = threading.Lock()
 
 
-def read_model(classifier: Any, data: Dataset, favourable: int | None = None) -> Scorer:
+def read_model(
+    classifier: Any, data: Dataset, favourable: int | None = None, like: pd.DataFrame | None = None
+) -> Scorer:
     """`favourable` is a column of `predict_proba`, by default that of the dataset's outcome.
 
     A model whose structure is unknown, or disagrees with its `predict_proba`, gets no form.
+    It is given numbers in the precision that the frame `like` holds them in.
     """
     if not hasattr(classifier, "predict_proba"):
         raise RecourseError(
@@ -57,7 +61,8 @@ def read_model(classifier: Any, data: Dataset, favourable: int | None = None) ->
             "Use one that gives chances, or wrap it in CalibratedClassifierCV."
         )
     check_column(classifier, favourable)
-    reading = _remembered(classifier, data, favourable)
+    singles = () if like is None else single_precision(like, data.features)
+    reading = _remembered(classifier, data, favourable, singles)
     if reading.misfit:
         warnings.warn(reading.misfit, stacklevel=3)
     predict = predictor(classifier, reading.wiring, reading.favourable)
@@ -81,23 +86,27 @@ def read_model(classifier: Any, data: Dataset, favourable: int | None = None) ->
 
 def on_any_row(classifier: Any, data: Dataset) -> Any:
     """A stand-in that takes frames like `data.X`, and gives NaN for rows that are refused."""
-    reading = _remembered(classifier, data, None)
+    reading = _remembered(classifier, data, None, ())
     return _on_any_row(classifier, reading.wiring, reading.domain, data)
 
 
-def _remembered(classifier: Any, data: Dataset, favourable: int | None) -> _Reading:
-    key = _content_key(classifier, data, favourable)
+def _remembered(
+    classifier: Any, data: Dataset, favourable: int | None, singles: tuple[str, ...]
+) -> _Reading:
+    key = _content_key(classifier, data, favourable, singles)
+    read = partial(_read, classifier, data, favourable, singles)
     with _lock, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         if key is None:
-            return _read(classifier, data, favourable)
-        known = key in _readings
-        _readings[key] = _readings.pop(key) if known else _read(classifier, data, favourable)
+            return read()
+        _readings[key] = _readings.pop(key) if key in _readings else read()
         if len(_readings) > _KEPT_READINGS:
             del _readings[next(iter(_readings))]
         return _readings[key]
 
 
-def _content_key(classifier: Any, data: Dataset, favourable: int | None) -> bytes | None:
+def _content_key(
+    classifier: Any, data: Dataset, favourable: int | None, singles: tuple[str, ...]
+) -> bytes | None:
     """Changes when the model is refitted in place. The pickle is only hashed, never loaded."""
     if reader_of(take_apart(classifier)[1]) is None:
         return None
@@ -105,7 +114,7 @@ def _content_key(classifier: Any, data: Dataset, favourable: int | None) -> byte
     ranges = [(column.low, column.high, column.mean) for column in data.reference.columns.values()]
     config = data.config
     outcome = (favourable, config.favourable, config.favourable_class, config.classifier)
-    digest = hashlib.sha256(repr((features, ranges, outcome)).encode())
+    digest = hashlib.sha256(repr((features, ranges, outcome, singles)).encode())
     digest.update(np.packbits(data.y.to_numpy(dtype=bool)).tobytes())
     try:
         digest.update(pickle.dumps(classifier))
@@ -114,9 +123,11 @@ def _content_key(classifier: Any, data: Dataset, favourable: int | None) -> byte
     return digest.digest()
 
 
-def _read(classifier: Any, data: Dataset, favourable: int | None) -> _Reading:
+def _read(
+    classifier: Any, data: Dataset, favourable: int | None, singles: tuple[str, ...]
+) -> _Reading:
     try:
-        wiring = wire(classifier, data.features)
+        wiring = wire(classifier, data.features, singles)
     except AttributeError as error:
         raise RecourseError(f"The classifier seems not to be fitted ({error}).") from error
     domain = find_domain(predictor(classifier, wiring, 0), data, wiring)

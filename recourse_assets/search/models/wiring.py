@@ -36,9 +36,13 @@ class Input:
     """Each level as the classifier knows it, where that differs from its name."""
     categories: tuple[Any, ...] = ()
     """The categories of a model that takes them natively, in its own order."""
+    single: bool = False
+    """Whether it is given as float32. A scaler then rounds differently, which a split can tell."""
 
     def values(self, encoded: Floats) -> Any:
         values = decode_values(encoded[:, self.position], self.feature)
+        if self.single:
+            values = values.astype(np.float32)
         if self.spelling:
             values = pd.Series([*self.spelling, np.nan]).to_numpy()[values.codes]
         if not self.categories:
@@ -62,14 +66,29 @@ class Wiring:
 
     def feed(self, encoded: Floats) -> Any:
         """The argument for `predict_proba`."""
-        if not self.as_frame and not any(column.feature.has_levels for column in self.inputs):
+        if not self.as_frame and not any(c.feature.has_levels or c.single for c in self.inputs):
             return encoded[:, [column.position for column in self.inputs]]
         frame = pd.DataFrame({column.name: column.values(encoded) for column in self.inputs})
         return frame if self.as_frame else frame.to_numpy()
 
 
-def wire(classifier: Any, features: Mapping[str, Feature]) -> Wiring:
+def single_precision(people: pd.DataFrame, features: Mapping[str, Feature]) -> tuple[str, ...]:
+    """The float32 numbers, with the narrow integers that numpy would join to them as float32."""
+    numbers = {name for name, feature in features.items() if not feature.has_levels}
+    types = {
+        str(name): dtype
+        for name, dtype in people.dtypes.items()
+        if name in numbers and isinstance(dtype, np.dtype)
+    }
+    if np.float32 not in types.values():
+        return ()
+    return tuple(name for name in types if np.can_cast(types[name], np.float32))
+
+
+def wire(classifier: Any, features: Mapping[str, Feature], singles: Sequence[str] = ()) -> Wiring:
     steps, estimator = take_apart(classifier)
+    if hasattr(estimator, "coef_"):
+        singles = ()  # A linear score has no jumps, and its slopes are read better in float64.
     specs = list(features.values())
     names, by_name = _columns(steps[0] if steps else estimator, list(features))
     positions = _positions(names, list(features))
@@ -103,6 +122,7 @@ def wire(classifier: Any, features: Mapping[str, Feature]) -> Wiring:
             specs[at],
             _spelling(name, specs[at], known.get(at, ()), at in as_numbers, by_name),
             native.get(at, ()) if boosted else (),
+            list(features)[at] in singles and at not in known,
         )
         for name, at in zip(names, positions, strict=True)
         if at != _NOT_A_FEATURE
