@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from recourse_assets.pipeline.partition import DATASET_ASSETS, LABELLER_ASSETS, Partition
+from recourse_assets.pipeline.pricing import learns_its_cost
 from recourse_assets.pipeline.project import RECORDED, Project
 from recourse_assets.pipeline.reports import report_path
 from recourse_assets.search.plan_table import WITH_PLAN
@@ -71,6 +72,8 @@ def _example(planned: list[Partition]) -> Iterator[str]:
 
 def _notes(at: Partition, planned: list[Partition]) -> Iterator[str]:
     for asset in LABELLER_ASSETS if at.labeller else DATASET_ASSETS:
+        if asset == "cost_models" and not learns_its_cost(at):
+            continue  # Its notes are about a cost that prices no plan.
         if artifact := at.find(asset):
             yield from (f"Note: {note}" for note in artifact.facts.get("notes", ()))
             failed = [verdict for verdict in artifact.checks.values() if not verdict.passed]

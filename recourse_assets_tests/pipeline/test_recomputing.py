@@ -1,4 +1,5 @@
 import shutil
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -9,7 +10,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
+from recourse_assets.cli.summary import print_summary
 from recourse_assets.pipeline import allocations, classifiers, cost_models, plans, tables
+from recourse_assets.storage.artifacts import Contents
 from recourse_assets_tests.pipeline.steps import rebuilt
 from recourse_assets_tests.workspace import Workspace, loans
 
@@ -153,3 +156,12 @@ def test_a_day_with_few_groups_is_still_allocated(finished, sexes, gap):
     assert bool(facts["funded"]) == bool(sexes)
     assert (facts["gap_before"] is not None) == gap
     assert ("no gap to close" in chosen.err) == bool(facts["notes"]) == (not gap)
+
+
+def test_the_summary_says_nothing_of_a_learned_cost_that_prices_no_plan(finished, capsys):
+    at = finished.at()
+    at.project.artifacts.write(at.key("cost_models"), "", Contents(facts={"notes": ["Unsure."]}))
+    print_summary(at.project, [SimpleNamespace(dataset="loans", labeller="l1", faults=[])])
+    summary = capsys.readouterr().out
+    assert "loans / l1" in summary
+    assert "Unsure." not in summary
