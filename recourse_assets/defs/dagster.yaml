@@ -8,3 +8,7 @@ concurrency:
   pools:
     granularity: run
     default_limit: 1
+
+# No newsletter form over the first page.
+nux:
+  enabled: false

@@ -1,28 +1,17 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
+from recourse_assets_tests.browser import chromium_page
 from recourse_assets_tests.report.reading import SCRIPT, build_hostile, write_report
 
 pytestmark = pytest.mark.system
-
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-]
 
 
 def test_the_page_is_offline_inert_and_fits_a_phone_and_paper(workspace):
     build_hostile(workspace, "l1")
     write_report(workspace)
     address, requests = (workspace.home / "report.html").as_uri(), []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        # Without the page's own policy, which would hide a fault in the escaping.
-        page = browser.new_page(bypass_csp=True)
+    # Without the page's own policy, which would hide a fault in the escaping.
+    with chromium_page(bypass_csp=True) as page:
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
 
