@@ -73,6 +73,8 @@ def _show(project: "Project", request: "Request") -> None:
     from recourse_assets.studies.running import export, key_of
 
     artifact, chosen = project.artifacts.get(key_of(request)), study_for(request)
+    if artifact.skipped:
+        raise RecourseError(artifact.skipped)
     gist = chosen.gist(artifact.table("results"))
     print(chosen.title, gist, sep="\n\n")
     if "[" in gist:

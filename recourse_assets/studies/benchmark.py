@@ -37,8 +37,6 @@ MEASURES = {
 class Size:
     pairs: int | None = 2400
     seeds: int = 3
-    slow_seeds: int = 1
-    """For the MLPs that distances teach, which would take most of the time."""
     people: int = 333
     people_scored: int = 10
     """Those whose changes a model rates one by one."""
@@ -103,8 +101,7 @@ def _costs(
         yield "direct", 0, _asked_directly(bench, judge, data), size.people_scored
     if (pairs := bench.labels(bench.lessons(judge, data, size.pairs))) is not None:
         for model in size.students:
-            slow = model == "mlp" and judge.settings.kind == "distance"
-            for seed in seeds[: size.slow_seeds if slow else None]:
+            for seed in seeds:
                 yield model, seed, student(data, pairs, model, seed), size.people
 
 
@@ -166,7 +163,7 @@ def draw(figure: "Figure", table: pd.DataFrame) -> None:
 STUDY = Study(
     "Costs against experts' statements (cost paper, §4.4 and Table 1)",
     Size(),
-    Size(pairs=None, slow_seeds=3, people_scored=333),
+    Size(pairs=None, people_scored=333),
     run,
     gist,
     draw,

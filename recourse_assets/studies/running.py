@@ -114,7 +114,9 @@ def _contents(bench: Bench, buy: bool) -> Contents:
     findings = study.run(bench, _size(bench))
     left_out = list(dict.fromkeys(bench.left_out))
     if not findings.rows:
-        raise RecourseError("\n- ".join([f"No part of {request.name} can run.", *left_out]))
+        # Skipped rather than failed, so that a backfill of every asset still succeeds.
+        reason = "\n- ".join([f"No part of {request.name} can run.", *left_out])
+        return Contents(skipped=reason, complete=False)
     table = with_quotes(request.name, pd.DataFrame(findings.rows))
     files = {".csv": _as_csv(table), ".png": as_png(study.draw, table), **findings.files}
     return Contents(
