@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# The tests run side by side, so each keeps to one core.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: run ui install test test-system lint
 
@@ -13,11 +15,11 @@ ui: $(INSTALLED)
 install: $(INSTALLED)
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(ONE_THREAD) $(BIN)/pytest -n 2 --dist worksteal
 
 # These need Chromium, PostgreSQL and Redis, which .ci/run installs.
 test-system: $(INSTALLED)
-	$(BIN)/pytest -m system
+	$(ONE_THREAD) $(BIN)/pytest -n 2 --dist worksteal -m system
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

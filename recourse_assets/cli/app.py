@@ -1,5 +1,6 @@
 """The commands, and how they end."""
 
+import os
 import sys
 
 import typer
@@ -34,6 +35,8 @@ def recourse(config: ConfigOption = None) -> None:
 
 
 def main() -> None:
+    # Threads that spin while they wait make training much slower beside any other work.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         app(prog_name="recourse")
     except RecourseError as error:
