@@ -60,6 +60,12 @@ def test_plan_prints_plans_that_the_classifier_then_approves(workspace):
     assert set(workspace.recourse("plan", "after.csv", *LOANS).table["status"]) == {"approved"}
 
 
+def test_a_level_that_the_table_never_had_is_no_change_in_a_plan(workspace):
+    (workspace.folder / "today.csv").write_text("savings,debts,housing\n20,3,boat\n")
+    plans = workspace.recourse("plan", "today.csv", *LOANS).table
+    assert list(plans["plan"]) == ["Savings in thousands: from 20 to 21"]
+
+
 def test_allocate_stays_within_a_budget_in_the_users_money(workspace):
     workspace.write_table(loans().assign(fee=lambda table: 100 + table.index))
     workspace.set("datasets.loans.allocation.cost_column", "fee")
