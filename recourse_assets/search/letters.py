@@ -15,8 +15,8 @@ from recourse_assets.datasets.reading.levels import read_text
 from recourse_assets.datasets.reading.numbers import read_numbers
 from recourse_assets.datasets.wording import changes_in_words
 from recourse_assets.errors import RecourseError
+from recourse_assets.search.inputs import encode_people
 from recourse_assets.search.limits import limits_of
-from recourse_assets.search.models.forms import unseen_as_blank
 from recourse_assets.search.models.reading import read_model
 from recourse_assets.search.plan_table import WITH_PLAN, alternative_prefix, value_columns
 from recourse_assets.search.plans import Progress, find_plans
@@ -52,8 +52,7 @@ def advise(
         threads=threads,
         progress=progress,
     ).reset_index(drop=True)
-    has_levels = np.array([feature.has_levels for feature in data.features.values()])
-    before = unseen_as_blank(encode(people.X, data.features), has_levels)
+    before = encode_people(people.X, data)
     for number in range(1, config.plans.alternatives + 1):
         prefix = alternative_prefix(number)
         words = _plans_in_words(plans, prefix, before, data)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from recourse_assets import RecourseError
 from recourse_assets.pipeline.project import Project
 from recourse_assets.studies.catalogue import STUDIES
 from recourse_assets.studies.frame import Request
@@ -25,6 +26,8 @@ def study(workspace, monkeypatch):
     def study(name, buy=False, **request):
         project = Project.open(workspace.config)
         artifact = run_study(project, Request(name, **request), buy=buy)
+        if artifact.skipped:
+            raise RecourseError(artifact.skipped)  # as the command does
         table = artifact.table("results")
         assert STUDIES[name].gist(table)
         table.attrs = artifact.facts | {"reused": artifact.reused}
