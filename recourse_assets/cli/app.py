@@ -1,5 +1,6 @@
 """The commands, and how they end."""
 
+import gc
 import os
 import sys
 
@@ -37,6 +38,8 @@ def recourse(config: ConfigOption = None) -> None:
 def main() -> None:
     # Threads that spin while they wait make training much slower beside any other work.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # The libraries make millions of lasting objects, which the default would scan over and over.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="recourse")
     except RecourseError as error:
