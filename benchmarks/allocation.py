@@ -14,7 +14,7 @@ import pandas as pd
 
 from recourse_assets.allocation.allocate import Allocator, allocate, frontier
 from recourse_assets.allocation.tables import allocation_tables
-from recourse_assets.datasets.config.allocation import AllocationSettings
+from recourse_assets.config.allocation import AllocationSettings
 
 
 def population(n: int, groups: int, seed: int = 0) -> dict[str, np.ndarray]:

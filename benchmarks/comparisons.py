@@ -14,9 +14,9 @@ from recourse_assets.arrays import Floats
 from recourse_assets.comparisons.graph import comparison_graph, is_connected, pairs_of
 from recourse_assets.comparisons.pairs import side
 from recourse_assets.comparisons.synthetic import synthetic_recourses
+from recourse_assets.config.comparisons import ComparisonSettings
+from recourse_assets.config.project import BUNDLED
 from recourse_assets.costs.base import Cost
-from recourse_assets.datasets.config.comparisons import ComparisonSettings
-from recourse_assets.datasets.config.project import BUNDLED
 from recourse_assets.datasets.dataset import Dataset
 
 SEEDS = 3

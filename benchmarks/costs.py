@@ -14,9 +14,9 @@ from threadpoolctl import threadpool_limits
 
 import recourse_assets as ra
 from recourse_assets.comparisons.pairs import side
+from recourse_assets.config.project import BUNDLED
 from recourse_assets.costs.fitting import fit_labels
-from recourse_assets.costs.labels import read_labels
-from recourse_assets.datasets.config.project import BUNDLED
+from recourse_assets.costs.judgements import read_labels
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.evaluation.agreement import scores
 

@@ -22,10 +22,10 @@ import pandas as pd
 import recourse_assets as ra
 from recourse_assets.comparisons.graph import comparison_graph, pairs_of
 from recourse_assets.comparisons.synthetic import synthetic_recourses
-from recourse_assets.datasets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import AnthropicLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling.labellers import buy_labels, read_labels
-from recourse_assets.storage.label_store import LabelStore
+from recourse_assets.labelling.store import LabelStore
 
 PAIRS = 93_000
 LATENCY = 0.1

@@ -4,8 +4,8 @@ Run: python benchmarks/margins.py
 """
 
 import recourse_assets as ra
-from recourse_assets.datasets.config.project import BUNDLED
-from recourse_assets.search.durability import survival_by_margin
+from recourse_assets.config.project import BUNDLED
+from recourse_assets.planning.durability import survival_by_margin
 
 
 def main() -> None:

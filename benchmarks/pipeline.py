@@ -13,8 +13,8 @@ from recourse_assets_tests.fake_anthropic import KEY, FakeAnthropic
 from recourse_assets_tests.workspace import RECOURSE, Workspace, loans
 
 LABELS_ALONE = """
-from recourse_assets.pipeline import labels, partition, project
-assert labels.labelled_pairs(partition.Partition(project.Project.open(), "loans", "claude"))
+from recourse_assets.pipeline import labelled_pairs, partition, project
+assert labelled_pairs.labelled_pairs(partition.Partition(project.Project.open(), "loans", "claude"))
 """
 
 

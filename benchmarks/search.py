@@ -21,13 +21,13 @@ from treecf import Explainer, Freeze, Monotone, Range, Target
 from xgboost import XGBClassifier
 
 import recourse_assets as ra
-from recourse_assets.datasets.classifier import train_classifier
-from recourse_assets.datasets.config.dataset import DatasetConfig
-from recourse_assets.datasets.config.plans import PlanSettings
-from recourse_assets.datasets.config.project import BUNDLED
+from recourse_assets.classifiers.trainers import train_classifier
+from recourse_assets.config.dataset import DatasetConfig
+from recourse_assets.config.planning import PlanSettings
+from recourse_assets.config.project import BUNDLED
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.loading import read_dataset
-from recourse_assets.search.letters import advise
+from recourse_assets.planning.advice import advise
 
 FIXED_ON_ADULT = dict.fromkeys(["is_male", "age", "native_us", "is_white"], "fixed")
 LOOSE_RULES = {"adult": FIXED_ON_ADULT | {"education_num": "up"}, "heloc": {}}

@@ -8,13 +8,15 @@ from recourse_assets.errors import RecourseError
 if TYPE_CHECKING:
     from recourse_assets.allocation.allocate import Allocator as Allocator
     from recourse_assets.allocation.allocate import allocate as allocate
+    from recourse_assets.classifiers.trainers import train_classifier as train_classifier
     from recourse_assets.comparisons.pair_files import read_pairs as read_pairs
     from recourse_assets.costs.distances import distance as distance
     from recourse_assets.costs.files import load_cost as load_cost
     from recourse_assets.costs.fitting import fit_cost as fit_cost
     from recourse_assets.datasets.loading import load_dataset as load_dataset
     from recourse_assets.evaluation.audit import audit as audit
-    from recourse_assets.search.plans import find_plans as find_plans
+    from recourse_assets.planning.durability import survival_by_margin as survival_by_margin
+    from recourse_assets.planning.finding import find_plans as find_plans
 
 # Each name is imported on first use, so that `import recourse_assets` stays instant.
 _MODULE_OF = {
@@ -22,11 +24,13 @@ _MODULE_OF = {
     "allocate": "allocation.allocate",
     "audit": "evaluation.audit",
     "distance": "costs.distances",
-    "find_plans": "search.plans",
+    "find_plans": "planning.finding",
     "fit_cost": "costs.fitting",
     "load_cost": "costs.files",
     "load_dataset": "datasets.loading",
     "read_pairs": "comparisons.pair_files",
+    "survival_by_margin": "planning.durability",
+    "train_classifier": "classifiers.trainers",
 }
 __all__ = ["RecourseError"]
 __all__ += _MODULE_OF

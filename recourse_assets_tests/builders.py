@@ -1,6 +1,6 @@
 """Small datasets made in memory."""
 
-from recourse_assets.datasets.config.dataset import DatasetConfig
+from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.datasets.loading import dataset_from_table
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import recourse_assets as ra
-from recourse_assets.datasets.config.project import BUNDLED
+from recourse_assets.config.project import BUNDLED
 from recourse_assets_tests.fake_anthropic import KEY, FakeAnthropic
 from recourse_assets_tests.workspace import Workspace
 

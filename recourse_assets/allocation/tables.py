@@ -12,7 +12,7 @@ from recourse_assets.allocation.people import EVERYONE
 from recourse_assets.allocation.pool import running_total
 from recourse_assets.allocation.result import Allocation
 from recourse_assets.arrays import Floats
-from recourse_assets.datasets.config.allocation import AllocationSettings
+from recourse_assets.config.allocation import AllocationSettings
 
 DEFAULT_SHARE = 0.1
 DEFAULT_BUDGET_RULE = "enough for one in ten of the people with a plan, at the median cost"

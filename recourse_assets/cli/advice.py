@@ -38,8 +38,8 @@ def plan(
     """Print each person's reasons and cheapest way to approval, as CSV."""
     from recourse_assets.cli.progress import progress_bar
     from recourse_assets.pipeline import direct, issued
-    from recourse_assets.pipeline.plans import fingerprints
-    from recourse_assets.search.reasons import blanks_warning
+    from recourse_assets.pipeline.recourse_plans import fingerprints
+    from recourse_assets.planning.reasons import blanks_warning
 
     with progress_bar() as watch:
         at = direct.partition_for(open_project(config), dataset, labeller)

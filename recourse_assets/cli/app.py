@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from recourse_assets.cli import advice, cluster, labels, running, setup, studies
+from recourse_assets.cli import advice, cluster, labelling, running, setup, studies
 from recourse_assets.cli.common import MISTAKE, ConfigOption, say, use_config
 from recourse_assets.errors import RecourseError
 
@@ -17,10 +17,10 @@ for command in (
     setup.init,
     advice.plan,
     advice.allocate,
-    labels.estimate,
-    labels.pairs,
-    labels.agreement,
-    labels.resample,
+    labelling.estimate,
+    labelling.pairs,
+    labelling.agreement,
+    labelling.resample,
     studies.study,
     cluster.cluster,
     cluster.worker,

@@ -27,7 +27,7 @@ def cluster(
     from recourse_assets.defs.cluster.services import require_extras
 
     require_extras("celery", "postgres")
-    from recourse_assets.datasets.config.project import load_config
+    from recourse_assets.config.project import load_config
     from recourse_assets.defs.cluster.local import LocalCluster
 
     local = LocalCluster(home_folder(), say)
@@ -68,8 +68,8 @@ def merge_labels(
     ] = False,
 ) -> None:
     """Add one label store's answers, references and spending to another. Safe to repeat."""
-    from recourse_assets.storage.label_store import LabelStore
-    from recourse_assets.storage.label_store.copying import merge
+    from recourse_assets.labelling.store import LabelStore
+    from recourse_assets.labelling.store.copying import merge
 
     if not (source or target):
         raise RecourseError("Name the other label store, with --from or --to.")

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from recourse_assets.cli.common import ConfigOption, open_project, say, say_notes
-from recourse_assets.cli.labels import estimate_in_words
+from recourse_assets.cli.labelling import estimate_in_words
 from recourse_assets.cli.running import finish
 from recourse_assets.errors import RecourseError
 

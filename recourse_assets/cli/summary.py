@@ -7,7 +7,7 @@ from recourse_assets.pipeline.partition import DATASET_ASSETS, LABELLER_ASSETS, 
 from recourse_assets.pipeline.pricing import learns_its_cost
 from recourse_assets.pipeline.project import RECORDED, Project
 from recourse_assets.pipeline.reports import report_path
-from recourse_assets.search.plan_table import WITH_PLAN
+from recourse_assets.planning.plan_table import WITH_PLAN
 
 if TYPE_CHECKING:
     from recourse_assets.defs.launching import Outcome

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.random import RandomState
 
 from recourse_assets.arrays import Ints, Mask
-from recourse_assets.datasets.config.comparisons import Tree
+from recourse_assets.config.comparisons import Tree
 
 CANDIDATE_PATHS = 3
 Edges = Ints

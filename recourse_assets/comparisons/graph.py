@@ -15,7 +15,7 @@ from recourse_assets.comparisons.edges import (
     start_twins,
 )
 from recourse_assets.comparisons.pairs import side
-from recourse_assets.datasets.config.comparisons import ComparisonSettings, Tree
+from recourse_assets.config.comparisons import ComparisonSettings, Tree
 
 
 def comparison_graph(

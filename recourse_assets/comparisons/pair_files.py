@@ -11,8 +11,8 @@ import pandas as pd
 from recourse_assets.arrays import Mask
 from recourse_assets.comparisons.pair_sheets import unescaped, write_sheet
 from recourse_assets.comparisons.pairs import CHANCE_A_IS_HARDER, SIDES
+from recourse_assets.config.size_limits import MAX_PAIRS
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.limits import MAX_PAIRS
 from recourse_assets.datasets.reading.features import read_features, unlisted
 from recourse_assets.datasets.reading.files import read_table
 from recourse_assets.datasets.reading.headers import Wanted

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from recourse_assets.comparisons.pairs import CHANCE_A_IS_HARDER, SIDES, side
-from recourse_assets.datasets.config.features import Feature
-from recourse_assets.datasets.config.file_format import FormatKeys
+from recourse_assets.config.features import Feature
+from recourse_assets.config.file_format import FormatKeys
 from recourse_assets.datasets.wording import changes_in_words, value_in_words
 from recourse_assets.errors import RecourseError
 from recourse_assets.storage.atomic import write_atomically

@@ -4,12 +4,12 @@ from typing import cast, get_args
 
 import pandas as pd
 
+from recourse_assets.config.costs import ModelName
 from recourse_assets.costs.effort.training import fit_effort
-from recourse_assets.costs.labels import Labels, read_labels
+from recourse_assets.costs.judgements import Labels, read_labels
 from recourse_assets.costs.learned import Card, LearnedCost, scales_of
 from recourse_assets.costs.mlp import fit_mlp
 from recourse_assets.costs.tree import fit_tree
-from recourse_assets.datasets.config.costs import ModelName
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from recourse_assets.arrays import Floats
+from recourse_assets.config.costs import ModelName
+from recourse_assets.config.features import Kind
 from recourse_assets.costs.inputs import encode_change
-from recourse_assets.datasets.config.costs import ModelName
-from recourse_assets.datasets.config.features import Kind
 from recourse_assets.datasets.dataset import Dataset
 
 FORMAT_VERSION = 1

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from recourse_assets.arrays import Floats
-from recourse_assets.costs.labels import Labels
+from recourse_assets.costs.judgements import Labels
 from recourse_assets.costs.learned import Arrays, Card, LearnedCost
 from recourse_assets.costs.unstructured import calibrated, calibration, stacked_inputs
 

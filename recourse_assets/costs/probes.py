@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recourse_assets.arrays import Floats
-from recourse_assets.datasets.config.costs import OPPOSITE
-from recourse_assets.datasets.config.features import Feature
+from recourse_assets.config.costs import OPPOSITE
+from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.reference import Column
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from recourse_assets.arrays import Floats
+from recourse_assets.config.costs import Dependency, Trend
 from recourse_assets.costs.probes import (
     Probe,
     change_given,
@@ -15,7 +16,6 @@ from recourse_assets.costs.probes import (
     standard_change,
     trend_starts,
 )
-from recourse_assets.datasets.config.costs import Dependency, Trend
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 

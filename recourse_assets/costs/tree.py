@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from recourse_assets.arrays import Floats, Ints
-from recourse_assets.costs.labels import Labels, a_minus_b, bradley_terry
+from recourse_assets.costs.judgements import Labels, a_minus_b, bradley_terry
 from recourse_assets.costs.learned import Card, LearnedCost
 from recourse_assets.costs.unstructured import calibrated, calibration, stacked_inputs
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recourse_assets.arrays import Floats
-from recourse_assets.costs.labels import Labels
+from recourse_assets.costs.judgements import Labels
 from recourse_assets.costs.learned import Scale
 
 FARTHEST = 1000.0  # deviations from the mean; single precision could overflow far beyond it

@@ -1,1 +1,1 @@
-"""A user's config, table and classifier."""
+"""Reading, typing, splitting and drafting tables."""

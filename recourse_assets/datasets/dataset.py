@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from recourse_assets.datasets.config.dataset import DatasetConfig
-from recourse_assets.datasets.config.features import Feature
+from recourse_assets.config.dataset import DatasetConfig
+from recourse_assets.config.features import Feature
 from recourse_assets.datasets.reference import Reference
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from recourse_assets.datasets.config.dataset import DatasetConfig
-from recourse_assets.datasets.config.features import Feature
-from recourse_assets.datasets.config.project import load_config
+from recourse_assets.config.dataset import DatasetConfig
+from recourse_assets.config.features import Feature
+from recourse_assets.config.project import load_config
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.reading.features import read_features, unlisted
 from recourse_assets.datasets.reading.files import read_table, table_from_frame

@@ -13,7 +13,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from recourse_assets.arrays import Floats
-from recourse_assets.datasets.config.features import Feature, Kind
+from recourse_assets.config.features import Feature, Kind
 from recourse_assets.datasets.encoding import decode, encode
 
 SAMPLED_ROWS = 5000

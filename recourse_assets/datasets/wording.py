@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from recourse_assets.datasets.config.features import Feature
+from recourse_assets.config.features import Feature
 
 
 def value_in_words(value: Any, feature: Feature, digits: int = 6) -> str:

@@ -12,9 +12,9 @@ from recourse_assets.pipeline import (
     comparisons,
     cost_models,
     history,
-    labels,
+    labelled_pairs,
     metrics,
-    plans,
+    recourse_plans,
     reports,
     tables,
 )
@@ -55,7 +55,7 @@ def pipeline_assets(partitions: Partitions) -> list[dg.AssetsDefinition]:
             checks=[Check("graph_connected", "All recourses are on one scale.", blocking=True)],
         ),
         per_labeller(
-            labels.labelled_pairs,
+            labelled_pairs.labelled_pairs,
             name="labelled_pairs",
             description="Which of each pair is harder. Paid answers are bought here, and once.",
             group="labels",
@@ -82,7 +82,7 @@ def pipeline_assets(partitions: Partitions) -> list[dg.AssetsDefinition]:
             checks=[Check("cost_is_fair", "No group pays much more for the same change.")],
         ),
         per_labeller(
-            plans.recourse_plans,
+            recourse_plans.recourse_plans,
             name="recourse_plans",
             description="Each rejected person's reasons, and their cheapest way to approval.",
             group="recourse",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from recourse_assets.datasets.config.project import Config
+from recourse_assets.config.project import Config
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 
-from recourse_assets.datasets.config.project import find_config, load_config
+from recourse_assets.config.project import find_config, load_config
 from recourse_assets.defs.instance import open_instance
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.project import Project

@@ -8,7 +8,7 @@ import pandas as pd
 from recourse_assets.arrays import Floats
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.fitting import fit_labels
-from recourse_assets.costs.labels import FOLDS, Labels, a_minus_b, read_labels
+from recourse_assets.costs.judgements import FOLDS, Labels, a_minus_b, read_labels
 from recourse_assets.costs.learned import LearnedCost
 from recourse_assets.costs.probes import Probe
 from recourse_assets.datasets.dataset import Dataset

@@ -11,7 +11,7 @@ from recourse_assets.costs.base import Cost
 from recourse_assets.costs.effort.model import Effort
 from recourse_assets.costs.effort.training import Problem
 from recourse_assets.costs.fitting import describe
-from recourse_assets.costs.labels import read_labels
+from recourse_assets.costs.judgements import read_labels
 from recourse_assets.costs.probes import (
     Probe,
     change_given,

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from recourse_assets.labelling.questions import Questions
 from recourse_assets.labelling.replies import FREE_FAILURES, Reading, read_reply
-from recourse_assets.storage.label_store import LabelStore
-from recourse_assets.storage.label_store.records import NANO
+from recourse_assets.labelling.store import LabelStore
+from recourse_assets.labelling.store.records import NANO
 
 
 class Answer(NamedTuple):

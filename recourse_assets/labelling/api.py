@@ -12,7 +12,7 @@ from typing import Literal
 import anthropic
 import httpx2
 
-from recourse_assets.datasets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import AnthropicLabeller
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.replies import error_in
 

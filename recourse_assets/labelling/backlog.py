@@ -8,10 +8,10 @@ from recourse_assets.labelling.answers import Answer, Usage, stored_answers
 from recourse_assets.labelling.prices import price_of, worst_case
 from recourse_assets.labelling.questions import Questions
 from recourse_assets.labelling.replies import read_reply
+from recourse_assets.labelling.store import LabelStore
+from recourse_assets.labelling.store.database import StoreError
+from recourse_assets.labelling.store.records import Account, Order, Receipt
 from recourse_assets.labelling.throttle import Throttle
-from recourse_assets.storage.label_store import LabelStore
-from recourse_assets.storage.label_store.database import StoreError
-from recourse_assets.storage.label_store.records import Account, Order, Receipt
 
 Progress = Callable[[int, int], None]
 REJECTIONS_TO_STOP = 20

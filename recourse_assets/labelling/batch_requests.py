@@ -14,14 +14,14 @@ from typing import Any
 import httpx2
 from anthropic import Anthropic
 
-from recourse_assets.datasets.config.labellers import Price
+from recourse_assets.config.labellers import Price
 from recourse_assets.labelling.api import API_ERRORS, Fault, fatal_advice, fault_of
 from recourse_assets.labelling.backlog import Backlog
 from recourse_assets.labelling.prices import price_of
 from recourse_assets.labelling.replies import error_in, error_receipt, receipt_for
+from recourse_assets.labelling.store.ledger import in_parts
+from recourse_assets.labelling.store.records import Batch, Grant, Order
 from recourse_assets.labelling.throttle import Throttle
-from recourse_assets.storage.label_store.ledger import in_parts
-from recourse_assets.storage.label_store.records import Batch, Grant, Order
 
 # Well inside the API's limits, and small enough to keep memory and each transaction modest.
 MAX_REQUESTS = 5000

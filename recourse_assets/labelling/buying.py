@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from recourse_assets.labelling.backlog import Backlog, Progress
 from recourse_assets.labelling.prices import price_of
 from recourse_assets.labelling.questions import Questions
-from recourse_assets.storage.label_store import LabelStore
-from recourse_assets.storage.label_store.records import Grant, Order
+from recourse_assets.labelling.store import LabelStore
+from recourse_assets.labelling.store.records import Grant, Order
 
 FIRST_WAIT = 0.05
 LONGEST_WAIT_FOR_OTHERS = 0.5

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from recourse_assets.arrays import Floats
-from recourse_assets.datasets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import AnthropicLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling.backlog import Progress
 from recourse_assets.labelling.labellers import buy_scores
-from recourse_assets.storage.label_store import LabelStore
+from recourse_assets.labelling.store import LabelStore
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from recourse_assets.labelling.answers import stored_answers
 from recourse_assets.labelling.prices import dollars, price_of, worst_case
 from recourse_assets.labelling.questions import Questions
-from recourse_assets.storage.label_store import LabelStore
+from recourse_assets.labelling.store import LabelStore
 
 # Guesses, until the store holds replies to measure.
 BYTES_A_TOKEN = 3.0

@@ -7,7 +7,7 @@ also the account that its spending is counted against.
 import pandas as pd
 
 from recourse_assets.arrays import Floats
-from recourse_assets.datasets.config.labellers import (
+from recourse_assets.config.labellers import (
     AnthropicLabeller,
     DistanceLabeller,
     FileLabeller,
@@ -22,8 +22,8 @@ from recourse_assets.labelling.estimates import Estimate, estimate_questions
 from recourse_assets.labelling.labels import Labels, distance_labels, file_labels, paid_labels
 from recourse_assets.labelling.labels import label_file as label_file
 from recourse_assets.labelling.scores import mean_scores, score_questions
+from recourse_assets.labelling.store import LabelStore
 from recourse_assets.labelling.votes import ballots_for, cast_votes
-from recourse_assets.storage.label_store import LabelStore
 
 
 def read_labels(

@@ -11,18 +11,18 @@ import pandas as pd
 
 from recourse_assets.comparisons.pair_files import pair_file_fits, read_pairs
 from recourse_assets.comparisons.pairs import side
-from recourse_assets.costs.distances import distance
-from recourse_assets.datasets.config.labellers import (
+from recourse_assets.config.labellers import (
     AnthropicLabeller,
     DistanceLabeller,
     FileLabeller,
 )
+from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.agreement import fleiss_kappa, position_bias
 from recourse_assets.labelling.answers import stored_answers
+from recourse_assets.labelling.store import LabelStore
 from recourse_assets.labelling.votes import ballots_for, cast_votes, majorities
-from recourse_assets.storage.label_store import LabelStore
 
 PLACEHOLDER = "{dataset}"
 TIE_TOLERANCE = 1e-9

@@ -16,7 +16,7 @@ from recourse_assets.labelling.api import API_ERRORS, ClientPerThread, Fault, fa
 from recourse_assets.labelling.backlog import Backlog
 from recourse_assets.labelling.prices import price_of
 from recourse_assets.labelling.replies import error_receipt, receipt_for
-from recourse_assets.storage.label_store.records import Grant, Order, Receipt
+from recourse_assets.labelling.store.records import Grant, Order, Receipt
 
 LONGEST_WAIT = 1.0
 

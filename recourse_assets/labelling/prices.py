@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from recourse_assets.datasets.config.labellers import AnthropicLabeller, Price
+from recourse_assets.config.labellers import AnthropicLabeller, Price
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.questions import Questions
 

@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from recourse_assets.datasets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import AnthropicLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling.prompts import Task, system_prompt, user_prompt
 

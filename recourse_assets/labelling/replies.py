@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
-from recourse_assets.datasets.config.labellers import Price
+from recourse_assets.config.labellers import Price
 from recourse_assets.labelling.prices import dollars
 from recourse_assets.labelling.prompts import Task
-from recourse_assets.storage.label_store.records import Receipt
+from recourse_assets.labelling.store.records import Receipt
 
 REASON_LENGTH = 400
 FREE_FAILURES = ("rejected", "unserved")

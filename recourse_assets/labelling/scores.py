@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats
-from recourse_assets.datasets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import AnthropicLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.answers import Answer

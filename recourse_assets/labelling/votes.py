@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.comparisons.pairs import side
-from recourse_assets.datasets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import AnthropicLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling.answers import Answer
 from recourse_assets.labelling.prompts import comparison_case, recourses_as_json

@@ -6,10 +6,10 @@ from recourse_assets.allocation.tables import allocation_tables
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.tables import stored_people
+from recourse_assets.planning.plan_table import WITH_PLAN
 from recourse_assets.report.budgets import key_chart
 from recourse_assets.report.charts import picture
 from recourse_assets.report.records import Result
-from recourse_assets.search.plan_table import WITH_PLAN
 from recourse_assets.storage.artifacts import Artifact, Contents
 from recourse_assets.storage.fingerprints import code_version
 

@@ -5,17 +5,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from recourse_assets.datasets.classifier import favourable_class, holdout_quality, train_classifier
-from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.saved_models import (
+from recourse_assets.classifiers.files import (
     classifier_from_bytes,
     classifier_to_bytes,
     load_classifier,
 )
+from recourse_assets.classifiers.quality import favourable_class, holdout_quality
+from recourse_assets.classifiers.reading import on_any_row
+from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.tables import TABLE, schema_of, stored_dataset
-from recourse_assets.search.models.reading import on_any_row
 from recourse_assets.storage.artifacts import Artifact, Contents
 from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
 
@@ -36,11 +36,11 @@ def classifier(at: Partition) -> Artifact:
         schema_of(raw, "kind", "levels", "action"),
         at.settings.seed,
         version("scikit-learn"),
-        code_version("datasets/training"),
+        code_version("classifiers/trainers"),
     ]
     origin = file_digest(source) if isinstance(source, Path) else fingerprint(source, training)
     reading = at.settings.model_dump(include={"cutoff", "favourable_class", "trusted_types"})
-    code = code_version("datasets", "search/models", "pipeline/classifiers")
+    code = code_version("datasets", "classifiers", "pipeline/classifiers")
     inputs = [origin, training, reading, code]
     return at.refresh("classifier", inputs, lambda: _contents(stored_dataset(at), origin))
 
@@ -50,6 +50,8 @@ def _contents(data: Dataset, origin: str) -> Contents:
     if isinstance(source, Path):
         model, files = on_any_row(load_classifier(source, data), data), {}
     else:
+        from recourse_assets.classifiers.trainers import train_classifier
+
         model = train_classifier(data)
         files = {MODEL: classifier_to_bytes(model)}
     favourable = favourable_class(model, data)

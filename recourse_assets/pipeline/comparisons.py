@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from recourse_assets.comparisons import graph, synthetic
-from recourse_assets.datasets.config.comparisons import ComparisonSettings
+from recourse_assets.config.comparisons import ComparisonSettings
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.tables import REFERENCE, schema_of, stored_dataset
 from recourse_assets.storage.artifacts import Artifact, Contents, Verdict

@@ -4,14 +4,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from recourse_assets.datasets.config.labellers import FileLabeller
+from recourse_assets.config.labellers import FileLabeller
 from recourse_assets.datasets.loading import read_people
 from recourse_assets.errors import RecourseError
-from recourse_assets.pipeline import classifiers, comparisons, cost_models, labels, plans, tables
+from recourse_assets.pipeline import (
+    classifiers,
+    comparisons,
+    cost_models,
+    labelled_pairs,
+    recourse_plans,
+    tables,
+)
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.pricing import Pricing, learns_its_cost, pricing_of
 from recourse_assets.pipeline.project import PLAIN, RECORDED, Project
-from recourse_assets.search.letters import advise
+from recourse_assets.planning.advice import advise
 from recourse_assets.storage.artifacts import Artifact
 
 
@@ -33,7 +40,7 @@ def current_graph(at: Partition) -> Artifact:
 def current_labels(at: Partition) -> Artifact:
     if not isinstance(at.labeller_settings, FileLabeller):
         current_graph(at)
-    return labels.read_stored_labels(at, [])
+    return labelled_pairs.read_stored_labels(at, [])
 
 
 def current_pricing(at: Partition) -> Pricing:
@@ -49,7 +56,7 @@ def current_pricing(at: Partition) -> Pricing:
 def current_plans(at: Partition) -> Artifact:
     current_pricing(at)
     classifiers.classifier(at)
-    return plans.recourse_plans(at)
+    return recourse_plans.recourse_plans(at)
 
 
 def plans_for_file(at: Partition, path: Path) -> tuple[pd.DataFrame, tuple[str, ...]]:

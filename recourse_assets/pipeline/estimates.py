@@ -2,7 +2,7 @@
 
 from recourse_assets.comparisons.graph import comparison_graph, pairs_of
 from recourse_assets.comparisons.synthetic import synthetic_recourses
-from recourse_assets.datasets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import AnthropicLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling.estimates import Estimate
 from recourse_assets.labelling.labellers import estimate

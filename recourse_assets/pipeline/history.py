@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from recourse_assets.datasets.config.dataset import DriftBounds
+from recourse_assets.config.dataset import DriftBounds
 from recourse_assets.pipeline import issued
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.storage.artifacts import Artifact, Contents, Verdict

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from recourse_assets.datasets.config.dataset import DatasetConfig
-from recourse_assets.datasets.config.labellers import Labeller
+from recourse_assets.config.dataset import DatasetConfig
+from recourse_assets.config.labellers import Labeller
 from recourse_assets.pipeline.project import Project
 from recourse_assets.storage.artifacts import Artifact, Contents, Key
 from recourse_assets.storage.fingerprints import fingerprint

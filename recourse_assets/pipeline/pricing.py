@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from recourse_assets.config.labellers import DistanceLabeller
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
 from recourse_assets.costs.files import load_cost
-from recourse_assets.datasets.config.labellers import DistanceLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.cost_models import model_file, stored_model

@@ -8,13 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from recourse_assets.datasets.config.project import Config, load_config
+from recourse_assets.config.project import Config, load_config
 from recourse_assets.errors import RecourseError
 from recourse_assets.storage.artifacts import ArtifactStore
 from recourse_assets.storage.locations import Locations, home_folder
 
 if TYPE_CHECKING:
-    from recourse_assets.storage.label_store import LabelStore
+    from recourse_assets.labelling.store import LabelStore
 
 RECORDED, PLAIN = "recorded-llm", "l1"
 
@@ -35,7 +35,7 @@ class Project:
 
     @contextmanager
     def label_store(self) -> Iterator["LabelStore"]:
-        from recourse_assets.storage.label_store import LabelStore
+        from recourse_assets.labelling.store import LabelStore
 
         self.locations.home.mkdir(parents=True, exist_ok=True)
         with closing(LabelStore(self.locations.label_store)) as store:

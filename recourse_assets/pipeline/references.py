@@ -12,7 +12,7 @@ from recourse_assets.pipeline.partition import Partition
 from recourse_assets.storage.fingerprints import fingerprint
 
 if TYPE_CHECKING:
-    from recourse_assets.storage.label_store import LabelStore
+    from recourse_assets.labelling.store import LabelStore
 
 
 class _Frozen(BaseModel):

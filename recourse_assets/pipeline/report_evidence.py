@@ -8,13 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from recourse_assets.datasets.config.features import Feature
+from recourse_assets.config.features import Feature
 from recourse_assets.pipeline.report_status import ASSETS, REBUILD, Status
 from recourse_assets.pipeline.tables import schema_of
-from recourse_assets.report.plans import cost_spread
+from recourse_assets.planning.plan_table import WITH_PLAN
+from recourse_assets.report.plan_section import cost_spread
 from recourse_assets.report.records import Build, Evidence, Notice, Plans, Result
 from recourse_assets.report.wording import Glossary
-from recourse_assets.search.plan_table import WITH_PLAN
 from recourse_assets.storage.artifacts import Artifact
 
 EXAMPLES = 4

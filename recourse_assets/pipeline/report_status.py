@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from recourse_assets.pipeline import allocations, classifiers, cost_models, metrics, plans
+from recourse_assets.pipeline import allocations, classifiers, cost_models, metrics, recourse_plans
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.report.records import Notice
 from recourse_assets.report.wording import LEARNED
@@ -31,7 +31,7 @@ _DRY_RUNS: dict[str, Callable[[Partition], object]] = {
     "classifier": classifiers.classifier,
     "cost_models": cost_models.cost_models,
     "metric_table": metrics.metric_table,
-    "recourse_plans": lambda at: plans.recourse_plans.finish(at, []),
+    "recourse_plans": lambda at: recourse_plans.recourse_plans.finish(at, []),
     "fairness_allocation": allocations.fairness_allocation,
 }
 

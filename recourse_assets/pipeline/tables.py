@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from pydantic import TypeAdapter
 
-from recourse_assets.datasets.config.features import Feature
+from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.loading import population, read_dataset, with_reference
 from recourse_assets.datasets.reference import Reference

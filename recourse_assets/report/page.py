@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recourse_assets.report import budgets, costs, plans, provenance, summary, wording
+from recourse_assets.report import budgets, costs, plan_section, provenance, summary, wording
 from recourse_assets.report.records import SERIOUS, Evidence, Notice, Section
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ MOST_BYTES = 4_800_000
 MOST_NOTICES = 100
 CHAPTERS: dict[str, tuple[str, str, Callable[[Evidence], dict[str, Any]]]] = {
     "costs": ("How hard each change is", "audit", costs.chapter),
-    "plans": ("Ways to approval", "plans", plans.chapter),
+    "plans": ("Ways to approval", "plans", plan_section.chapter),
     "budgets": ("What a budget buys", "allocation", budgets.chapter),
     "provenance": ("Where this comes from", "table", provenance.chapter),
 }

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from recourse_assets.datasets.config.dataset import DatasetConfig
-from recourse_assets.datasets.config.features import Feature
-from recourse_assets.datasets.config.labellers import Labeller
+from recourse_assets.config.dataset import DatasetConfig
+from recourse_assets.config.features import Feature
+from recourse_assets.config.labellers import Labeller
 
 Facts = Mapping[str, Any]
 Tables = Mapping[str, pd.DataFrame]

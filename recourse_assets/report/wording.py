@@ -7,8 +7,8 @@ from functools import cached_property
 
 import pandas as pd
 
+from recourse_assets.config.features import Feature
 from recourse_assets.costs.statements import VERBS
-from recourse_assets.datasets.config.features import Feature
 
 BLANK = "–"
 LONGEST_NAME = 120

@@ -1,1 +1,1 @@
-"""Each rejected person's cheapest way to approval."""
+"""The kernels and generators that find plans: numbers in, numbers out."""

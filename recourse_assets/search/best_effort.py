@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recourse_assets.arrays import Floats, Ints
+from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.costs.base import AdditiveCost, Cost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode
+from recourse_assets.decision.limits import Limits
+from recourse_assets.decision.moves import apply_links, remove_links
 from recourse_assets.search.generators.heuristic import best_found
 from recourse_assets.search.inputs import price_plans
-from recourse_assets.search.limits import Limits
-from recourse_assets.search.models.forms import Scorer
-from recourse_assets.search.rules import apply_links, remove_links
 from recourse_assets.search.tasks import Found, Searcher, Task, Tick
 
 PEOPLE_A_TICK = 512

@@ -7,14 +7,14 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.forms import unseen_as_blank
+from recourse_assets.classifiers.wiring import single_precision
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.inputs import check_frames
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode, encode
+from recourse_assets.decision.grid import Grid
 from recourse_assets.errors import RecourseError
-from recourse_assets.search.grid import Grid
-from recourse_assets.search.models.forms import unseen_as_blank
-from recourse_assets.search.models.wiring import single_precision
 
 
 def check_aim(cutoff: float, margin: float) -> None:

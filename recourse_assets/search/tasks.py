@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from recourse_assets.arrays import Floats, Mask
-from recourse_assets.search.limits import Limits
+from recourse_assets.decision.limits import Limits
 
 Tick = Callable[[int], None]
 """Told how many more people are done."""

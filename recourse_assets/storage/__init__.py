@@ -1,1 +1,1 @@
-"""Artifacts, their fingerprints, and the store of paid answers."""
+"""Artifacts, their fingerprints, and where they are kept."""

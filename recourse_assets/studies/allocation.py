@@ -10,13 +10,13 @@ import pandas as pd
 
 from recourse_assets.allocation.allocate import Allocator
 from recourse_assets.allocation.goals import default_lam
-from recourse_assets.datasets.classifier import train_classifier
-from recourse_assets.datasets.config.features import Feature
+from recourse_assets.classifiers.trainers import train_classifier
+from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.loading import read_dataset
+from recourse_assets.planning.plan_table import WITH_PLAN
 from recourse_assets.search.generators.actionable_recourse import actionable_recourse
 from recourse_assets.search.generators.interventional_tree import interventional_tree
-from recourse_assets.search.plan_table import WITH_PLAN
 from recourse_assets.studies import drawing
 from recourse_assets.studies.bench import Bench
 from recourse_assets.studies.figures import grid, measured

@@ -10,12 +10,12 @@ import pandas as pd
 from recourse_assets.comparisons.pairs import labelled
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling.labellers import read_labels
+from recourse_assets.labelling.store import LabelStore
 from recourse_assets.pipeline.comparisons import stored_pairs
 from recourse_assets.pipeline.direct import current_graph
 from recourse_assets.pipeline.partition import Partition, Progress
 from recourse_assets.pipeline.project import Project
 from recourse_assets.pipeline.tables import raw_dataset, stored_dataset
-from recourse_assets.storage.label_store import LabelStore
 from recourse_assets.studies.frame import Request, Study
 from recourse_assets.studies.orders import Comparisons, Judge
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import tomlkit
 
-from recourse_assets.datasets.config.costs import Dependency, ExpertStatements, Ranking, Trend
+from recourse_assets.config.costs import Dependency, ExpertStatements, Ranking, Trend
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.agreement import fleiss_kappa
 

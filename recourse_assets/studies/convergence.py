@@ -11,9 +11,9 @@ import pandas as pd
 
 from recourse_assets.comparisons.graph import comparison_graph, pairs_of
 from recourse_assets.comparisons.pairs import side
+from recourse_assets.config.comparisons import ComparisonSettings, Tree
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
-from recourse_assets.datasets.config.comparisons import ComparisonSettings, Tree
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.evaluation.audit import Audit, audit
 from recourse_assets.pipeline.project import RECORDED

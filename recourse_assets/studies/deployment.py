@@ -8,19 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from recourse_assets.classifiers.files import load_classifier
+from recourse_assets.classifiers.quality import favourable_class
+from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.comparisons.pairs import side
+from recourse_assets.config.features import Feature
+from recourse_assets.config.planning import PlanSettings
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
-from recourse_assets.datasets.classifier import favourable_class, load_classifier, train_classifier
-from recourse_assets.datasets.config.features import Feature
-from recourse_assets.datasets.config.plans import PlanSettings
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
+from recourse_assets.decision.moves import changed
 from recourse_assets.pipeline.project import RECORDED
+from recourse_assets.planning.plan_table import WITH_PLAN
 from recourse_assets.search.generators.keane_smyth import keane_smyth
 from recourse_assets.search.generators.wachter import wachter
-from recourse_assets.search.plan_table import WITH_PLAN
-from recourse_assets.search.rules import changed
 from recourse_assets.studies import drawing
 from recourse_assets.studies.bench import Bench
 from recourse_assets.studies.figures import grid, measured

@@ -7,9 +7,9 @@ import pandas as pd
 from pydantic import ValidationError
 
 from recourse_assets.arrays import Mask
-from recourse_assets.datasets.config.costs import OPPOSITE, Dependency, ExpertStatements, Trend
-from recourse_assets.datasets.config.features import Feature
-from recourse_assets.datasets.config.file_format import FileFormat
+from recourse_assets.config.costs import OPPOSITE, Dependency, ExpertStatements, Trend
+from recourse_assets.config.features import Feature
+from recourse_assets.config.file_format import FileFormat
 from recourse_assets.datasets.reading.files import read_table
 from recourse_assets.datasets.reading.headers import Wanted
 from recourse_assets.datasets.reading.levels import read_text

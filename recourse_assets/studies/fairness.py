@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats
+from recourse_assets.config.costs import Dependency, ExpertStatements
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.statements import claims
-from recourse_assets.datasets.config.costs import Dependency, ExpertStatements
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.evaluation.agreement import held_out_agreement
 from recourse_assets.evaluation.measures import Examination

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recourse_assets.datasets.config.labellers import AnthropicLabeller, Labeller
+from recourse_assets.config.labellers import AnthropicLabeller, Labeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling import labellers
 from recourse_assets.labelling.estimates import Estimate
+from recourse_assets.labelling.store import LabelStore
 from recourse_assets.pipeline.partition import Progress
 from recourse_assets.pipeline.project import RECORDED
-from recourse_assets.storage.label_store import LabelStore
 
 MODEL_LABELLED = "model-labelled"
 

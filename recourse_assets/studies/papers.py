@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from recourse_assets.datasets.config.project import BUNDLED
+from recourse_assets.config.project import BUNDLED
 
 FOLDER = BUNDLED / "studies"
 FIGURES = ["measure", "value", "error"]

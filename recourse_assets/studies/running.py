@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from recourse_assets.comparisons.pair_sheets import escaped
-from recourse_assets.datasets.config.labellers import FileLabeller
+from recourse_assets.config.labellers import FileLabeller
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.estimates import Estimate
 from recourse_assets.labelling.labellers import label_file
@@ -26,7 +26,8 @@ from recourse_assets.studies.papers import FOLDER, with_quotes
 
 ASSET = "study"
 _CODE = (
-    "datasets", "comparisons", "costs", "labelling", "evaluation", "search", "allocation",
+    "config", "datasets", "classifiers", "decision", "comparisons", "costs", "labelling",
+    "evaluation", "search", "planning", "allocation",
     "report/style", "studies",
 )  # fmt: skip
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from recourse_assets.config.costs import ExpertStatements
+from recourse_assets.config.features import Feature
 from recourse_assets.costs.fitting import fit_cost
 from recourse_assets.costs.learned import LearnedCost
-from recourse_assets.datasets.config.costs import ExpertStatements
-from recourse_assets.datasets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 
 SHARE_A_SEED = 0.9

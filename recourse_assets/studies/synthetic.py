@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.comparisons.graph import pairs_of
+from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.costs.probes import standard_step
-from recourse_assets.datasets.config.dataset import DatasetConfig
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.loading import dataset_from_table
 from recourse_assets.pipeline.project import PLAIN

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from recourse_assets.allocation.allocate import METHODS
 from recourse_assets.allocation.tables import allocation_tables
-from recourse_assets.datasets.config.allocation import AllocationSettings
+from recourse_assets.config.allocation import AllocationSettings
 from recourse_assets.errors import RecourseError
 from recourse_assets_tests.allocation.cases import population
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from recourse_assets.comparisons.graph import comparison_graph, is_connected, pairs_of
 from recourse_assets.comparisons.pairs import SIDES, side
 from recourse_assets.comparisons.synthetic import synthetic_recourses
-from recourse_assets.datasets.config.comparisons import ComparisonSettings
+from recourse_assets.config.comparisons import ComparisonSettings
 from recourse_assets.datasets.encoding import encode
 from recourse_assets_tests.comparisons.mixed_table import every_kind
 

@@ -10,7 +10,7 @@ from recourse_assets import RecourseError
 from recourse_assets.comparisons import pair_files
 from recourse_assets.comparisons.pair_files import pair_file_fits, read_pairs, write_pairs
 from recourse_assets.comparisons.pairs import SIDES, side
-from recourse_assets.datasets.config.project import BUNDLED
+from recourse_assets.config.project import BUNDLED
 from recourse_assets_tests.builders import make_dataset
 
 JOBS = ["=1+1", "'=quoted", "-5 or less", "@home", "NA", 'a, "b"; c', "#N/A", "007"]

@@ -7,7 +7,7 @@ import pytest
 from recourse_assets import RecourseError
 from recourse_assets.comparisons.pairs import side
 from recourse_assets.comparisons.synthetic import synthetic_recourses
-from recourse_assets.datasets.config.comparisons import ComparisonSettings
+from recourse_assets.config.comparisons import ComparisonSettings
 from recourse_assets.datasets.encoding import encode
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.comparisons.mixed_table import every_kind

@@ -9,7 +9,7 @@ from recourse_assets import RecourseError
 from recourse_assets.costs import mlp
 from recourse_assets.costs.effort.training import Problem
 from recourse_assets.costs.fitting import describe, fit_cost
-from recourse_assets.costs.labels import read_labels
+from recourse_assets.costs.judgements import read_labels
 from recourse_assets_tests.costs.shop import draw_changes, draw_pairs, fitted, shop, true_cost
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from recourse_assets.datasets.config.dataset import DatasetConfig
+from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.datasets.loading import read_dataset
 
 CLEAN = """\

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from recourse_assets import RecourseError
-from recourse_assets.datasets.config.project import load_config
+from recourse_assets.config.project import load_config
 
 LOANS = """\
 [datasets.loans]

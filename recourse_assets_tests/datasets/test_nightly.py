@@ -2,7 +2,7 @@ import dagster as dg
 import pytest
 
 from recourse_assets import RecourseError
-from recourse_assets.datasets.config.project import load_config
+from recourse_assets.config.project import load_config
 
 
 def cron_read_from(folder, line):

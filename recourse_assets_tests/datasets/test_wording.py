@@ -1,6 +1,6 @@
 import pytest
 
-from recourse_assets.datasets.config.features import Feature
+from recourse_assets.config.features import Feature
 from recourse_assets.datasets.wording import changes_in_words
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from recourse_assets.costs.distances import DISTANCES
 from recourse_assets.costs.fitting import fit_cost, fit_models
-from recourse_assets.costs.labels import read_labels
+from recourse_assets.costs.judgements import read_labels
 from recourse_assets.evaluation.agreement import held_out_agreement
 from recourse_assets.evaluation.metric_table import (
     audit_tables,

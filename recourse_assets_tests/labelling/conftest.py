@@ -6,11 +6,11 @@ import sqlalchemy as sa
 
 from recourse_assets.comparisons.graph import comparison_graph, pairs_of
 from recourse_assets.comparisons.synthetic import synthetic_recourses
-from recourse_assets.datasets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import AnthropicLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling import labellers, throttle
-from recourse_assets.storage.label_store import LabelStore
-from recourse_assets.storage.label_store.records import new_id
+from recourse_assets.labelling.store import LabelStore
+from recourse_assets.labelling.store.records import new_id
 from recourse_assets_tests import servers
 from recourse_assets_tests.comparisons.mixed_table import every_kind
 from recourse_assets_tests.fake_anthropic import KEY, FakeAnthropic

@@ -7,8 +7,8 @@ import pytest
 from recourse_assets import RecourseError
 from recourse_assets.comparisons.pair_files import write_pairs
 from recourse_assets.comparisons.pairs import SIDES
-from recourse_assets.datasets.config.labellers import FileLabeller
-from recourse_assets.datasets.config.project import load_config
+from recourse_assets.config.labellers import FileLabeller
+from recourse_assets.config.project import load_config
 from recourse_assets.labelling.agreement import agreement
 from recourse_assets.labelling.labellers import buy_labels, estimate, read_labels
 from recourse_assets_tests.builders import make_dataset

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from recourse_assets.labelling.labellers import buy_labels, read_labels
-from recourse_assets.storage.label_store import LabelStore
+from recourse_assets.labelling.store import LabelStore
 from recourse_assets_tests.labelling.conftest import LEASE_SECONDS
 
 # Children come from a clean server that has imported the SDK once.

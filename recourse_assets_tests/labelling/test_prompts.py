@@ -4,7 +4,7 @@ import json
 import pandas as pd
 import pytest
 
-from recourse_assets.datasets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import AnthropicLabeller
 from recourse_assets.labelling.prompts import recourses_as_json, system_prompt
 from recourse_assets.labelling.replies import read_reply
 from recourse_assets.labelling.votes import ballots_for

@@ -9,8 +9,8 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from recourse_assets import RecourseError
-from recourse_assets.storage.label_store import LabelStore, database, tables
-from recourse_assets.storage.label_store.records import Account, Order, Receipt, Spending
+from recourse_assets.labelling.store import LabelStore, database, tables
+from recourse_assets.labelling.store.records import Account, Order, Receipt, Spending
 from recourse_assets_tests.servers import free_port
 
 ACCOUNT = Account("claude", "model", cap=1.0)

@@ -6,9 +6,9 @@ from recourse_assets.pipeline import (
     comparisons,
     cost_models,
     history,
-    labels,
+    labelled_pairs,
     metrics,
-    plans,
+    recourse_plans,
     tables,
 )
 
@@ -17,10 +17,10 @@ STEPS = [
     classifiers.classifier,
     comparisons.synthetic_recourses,
     comparisons.comparison_graph,
-    labels.labelled_pairs,
+    labelled_pairs.labelled_pairs,
     cost_models.cost_models,
     metrics.metric_table,
-    plans.recourse_plans,
+    recourse_plans.recourse_plans,
     allocations.fairness_allocation,
     history.history,
 ]
@@ -33,4 +33,4 @@ def rebuilt(at, steps=STEPS):
 
 def label(at):
     rebuilt(at, [STEPS[0], *STEPS[2:4]])
-    return labels.labelled_pairs(at)
+    return labelled_pairs.labelled_pairs(at)

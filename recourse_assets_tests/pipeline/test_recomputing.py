@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from recourse_assets.cli.summary import print_summary
-from recourse_assets.pipeline import allocations, classifiers, cost_models, plans, tables
+from recourse_assets.pipeline import allocations, classifiers, cost_models, recourse_plans, tables
 from recourse_assets.storage.artifacts import Contents
 from recourse_assets_tests.pipeline.steps import rebuilt
 from recourse_assets_tests.workspace import Workspace, loans
@@ -85,8 +85,8 @@ def test_chunks_give_the_plans_of_one_piece_and_survive_an_interruption(finished
     at = finished.at()
     whole = at.get("recourse_plans").table("plans")
     at.project.artifacts.remove(at.key("recourse_plans"))
-    monkeypatch.setattr(plans, "PEOPLE_A_CHUNK", 250)
-    step = plans.recourse_plans
+    monkeypatch.setattr(recourse_plans, "PEOPLE_A_CHUNK", 250)
+    step = recourse_plans.recourse_plans
     chunks = step.split(at)
     assert chunks == [(0, 250), (250, 500), (500, 600)]
     step.work(at, chunks[1])
@@ -140,7 +140,7 @@ def test_labels_about_other_features_are_skipped_and_a_distance_still_plans(fini
     at = finished.at()
     rebuilt(at, [tables.raw_dataset, classifiers.classifier])
     assert "features have changed" in cost_models.cost_models(at).skipped
-    assert plans.recourse_plans(at).facts["with_plan"] > 0
+    assert recourse_plans.recourse_plans(at).facts["with_plan"] > 0
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from recourse_assets.pipeline import classifiers, plans, reports, tables
+from recourse_assets.pipeline import classifiers, recourse_plans, reports, tables
 from recourse_assets.report import page as pages
 from recourse_assets.report.charts import Chart
 from recourse_assets.report.records import Section
@@ -68,7 +68,7 @@ def test_results_behind_a_failure_are_out_of_date(built, asset, outdated, shown)
 def test_results_that_disagree_with_each_other_are_out_of_date(built):
     built.write_table(loans(900).rename(columns={"debts": "loans"}))
     built.config.write_text(built.config.read_text().replace("debts", "loans"))
-    rebuilt(built.at(), [tables.raw_dataset, classifiers.classifier, plans.recourse_plans])
+    rebuilt(built.at(), [tables.raw_dataset, classifiers.classifier, recourse_plans.recourse_plans])
     facts, text = write_report(built).facts, read_report(built).text
     assert (facts["partitions_outdated"], facts["partitions_damaged"]) == (BOTH, [])
     assert "of 900 people" in text

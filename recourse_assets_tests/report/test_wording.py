@@ -1,7 +1,7 @@
 import pytest
 
-from recourse_assets.datasets.config.features import Feature
-from recourse_assets.report import plans, style, wording
+from recourse_assets.config.features import Feature
+from recourse_assets.report import plan_section, style, wording
 
 GLOSSARY = wording.Glossary(
     {
@@ -49,9 +49,9 @@ def test_a_share_is_never_rounded_to_none_or_all():
 
 def test_a_plan_is_split_between_its_changes_only():
     changes = ["Debts; all kinds: from 3 to 2", "Job: from none to clerk"]
-    assert plans.steps("; ".join(changes)) == changes
-    assert plans.steps("; ".join(changes * 6))[-1] == "and 2 more"
-    assert plans.steps("x" * 999 + ": from 1 to 2")[0].endswith("x: from 1 to 2")
+    assert plan_section.steps("; ".join(changes)) == changes
+    assert plan_section.steps("; ".join(changes * 6))[-1] == "and 2 more"
+    assert plan_section.steps("x" * 999 + ": from 1 to 2")[0].endswith("x: from 1 to 2")
 
 
 def test_ticks_share_a_unit():

@@ -6,7 +6,7 @@ import pytest
 
 from recourse_assets.datasets.encoding import decode, encode, encode_values
 from recourse_assets_tests.builders import make_dataset
-from recourse_assets_tests.search.models.zoo import FEATURES, loan_table
+from recourse_assets_tests.classifiers.zoo import FEATURES, loan_table
 
 SMALL = {"net income": {"range": [-2, 4], "step": 0.5}}
 

@@ -7,11 +7,12 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 import recourse_assets as ra
+from recourse_assets.classifiers.reading import read_model
 from recourse_assets.datasets.encoding import encode
+from recourse_assets.decision.moves import allowed_values, apply_links, obeys_rules
 from recourse_assets.search.exact import leaves, preparing
-from recourse_assets.search.models.reading import read_model
-from recourse_assets.search.rules import allowed_values, apply_links, obeys_rules
 from recourse_assets_tests.builders import make_dataset
+from recourse_assets_tests.classifiers import zoo
 from recourse_assets_tests.search.brute_force import (
     BentCost,
     assert_matches_brute_force,
@@ -19,7 +20,6 @@ from recourse_assets_tests.search.brute_force import (
     every_plan,
     loans_with,
 )
-from recourse_assets_tests.search.models import zoo
 
 INCOME = "net income"
 FEATURE_RULES = {

@@ -7,17 +7,17 @@ import pytest
 from scipy.special import expit
 
 import recourse_assets as ra
+from recourse_assets.classifiers.reading import read_model
 from recourse_assets.datasets.encoding import decode, encode
+from recourse_assets.decision.limits import limits_of
+from recourse_assets.decision.moves import allowed_values, apply_links, obeys_rules, remove_links
 from recourse_assets.search.generators.actionable_recourse import actionable_recourse
 from recourse_assets.search.generators.heuristic import best_found
 from recourse_assets.search.generators.interventional_tree import interventional_tree
 from recourse_assets.search.generators.keane_smyth import keane_smyth
 from recourse_assets.search.generators.wachter import wachter
-from recourse_assets.search.limits import limits_of
-from recourse_assets.search.models.reading import read_model
-from recourse_assets.search.rules import allowed_values, apply_links, obeys_rules, remove_links
 from recourse_assets_tests.builders import make_dataset
-from recourse_assets_tests.search.models import zoo
+from recourse_assets_tests.classifiers import zoo
 
 FEATURES = {
     "savings": {"kind": "real", "step": 0.5, "range": [0, 6]},

@@ -8,10 +8,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import recourse_assets as ra
-from recourse_assets.datasets.classifier import train_classifier
+from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.datasets.dataset import People
-from recourse_assets.search.durability import still_approved, survival_by_margin
-from recourse_assets.search.letters import advise
+from recourse_assets.planning.advice import advise
+from recourse_assets.planning.durability import still_approved, survival_by_margin
 from recourse_assets_tests.builders import make_dataset
 
 FEATURES = {

@@ -12,12 +12,12 @@ from xgboost import XGBClassifier
 
 import recourse_assets as ra
 from recourse_assets.datasets.encoding import encode
-from recourse_assets.search import plans as plans_module
+from recourse_assets.decision.moves import changed, obeys_rules
+from recourse_assets.planning import finding as plans_module
 from recourse_assets.search.exact import branching
-from recourse_assets.search.rules import changed, obeys_rules
 from recourse_assets_tests.builders import make_dataset
+from recourse_assets_tests.classifiers import zoo
 from recourse_assets_tests.search.brute_force import assert_matches_brute_force, loans_with
-from recourse_assets_tests.search.models import zoo
 
 
 @pytest.fixture(scope="module")

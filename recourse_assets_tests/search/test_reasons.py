@@ -8,13 +8,13 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.preprocessing import OneHotEncoder
 
+from recourse_assets.classifiers.attribution import trees
+from recourse_assets.classifiers.attribution.shapley import approved_background, explainer
+from recourse_assets.classifiers.reading import read_model
 from recourse_assets.datasets.encoding import decode, encode
-from recourse_assets.search.attribution import trees
-from recourse_assets.search.attribution.shapley import approved_background, explainer
-from recourse_assets.search.models.reading import read_model
-from recourse_assets.search.reasons import blanks_warning, decisive_blanks, principal_reasons
+from recourse_assets.planning.reasons import blanks_warning, decisive_blanks, principal_reasons
 from recourse_assets_tests.builders import make_dataset
-from recourse_assets_tests.search.models import zoo
+from recourse_assets_tests.classifiers import zoo
 
 
 def shapley_by_definition(worth_of_rows, people, background):

@@ -3,7 +3,7 @@
 import pytest
 from pydantic import ValidationError
 
-from recourse_assets.datasets.config.dataset import DatasetConfig
+from recourse_assets.config.dataset import DatasetConfig
 
 FEATURES = {
     "a": {"kind": "integer", "range": [5, 9], "action": "up"},

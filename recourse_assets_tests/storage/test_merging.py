@@ -1,9 +1,9 @@
 import pytest
 
 from recourse_assets.errors import RecourseError
-from recourse_assets.storage.label_store import LabelStore
-from recourse_assets.storage.label_store.copying import Merged, merge
-from recourse_assets.storage.label_store.records import Account, Order, Receipt, Spending
+from recourse_assets.labelling.store import LabelStore
+from recourse_assets.labelling.store.copying import Merged, merge
+from recourse_assets.labelling.store.records import Account, Order, Receipt, Spending
 from recourse_assets_tests import servers
 
 ACCOUNT = Account("claude", "model", cap=10)

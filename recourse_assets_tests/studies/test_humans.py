@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import friedmanchisquare
 
 from recourse_assets import RecourseError
-from recourse_assets.datasets.config.project import load_config
+from recourse_assets.config.project import load_config
 from recourse_assets.studies.consensus import kendall_w
 from recourse_assets.studies.panels import ballots, panel_accuracy
 from recourse_assets_tests.studies.conftest import figure, rows

@@ -17,7 +17,7 @@ from recourse_assets.defs.cluster import servers
 from recourse_assets.defs.cluster.broker import BEAT_SECONDS
 from recourse_assets.defs.cluster.processes import recorded_process, stop
 from recourse_assets.defs.cluster.services import postgres_url
-from recourse_assets.storage.label_store.tables import requests
+from recourse_assets.labelling.store.tables import requests
 from recourse_assets_tests.system.processes import Ui, eventually, kill_tree
 from recourse_assets_tests.workspace import Workspace, loans
 

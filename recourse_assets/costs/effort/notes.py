@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recourse_assets.costs.labels import Labels
+from recourse_assets.costs.judgements import Labels
 from recourse_assets.costs.probes import directions, varies
 from recourse_assets.datasets.dataset import Dataset
 

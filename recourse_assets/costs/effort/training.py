@@ -26,7 +26,7 @@ from recourse_assets.costs.effort.model import Effort
 from recourse_assets.costs.effort.notes import gaps_in_labels
 from recourse_assets.costs.effort.prior import Prior, build_prior
 from recourse_assets.costs.effort.profile import Profile
-from recourse_assets.costs.labels import Labels, a_minus_b, bradley_terry
+from recourse_assets.costs.judgements import Labels, a_minus_b, bradley_terry
 from recourse_assets.costs.learned import Card
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from recourse_assets.datasets.config.dataset import Cell
-from recourse_assets.datasets.config.features import Kind
+from recourse_assets.config.dataset import Cell
+from recourse_assets.config.features import Kind
 from recourse_assets.datasets.drafting import vocabulary as known
 from recourse_assets.datasets.drafting.vocabulary import mentions, words
 from recourse_assets.datasets.reading.levels import read_levels

@@ -9,9 +9,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from recourse_assets.datasets.config.dataset import Cell, DatasetConfig
-from recourse_assets.datasets.config.file_format import FileFormat
-from recourse_assets.datasets.config.project import NAME_PATTERN
+from recourse_assets.config.dataset import Cell, DatasetConfig
+from recourse_assets.config.file_format import FileFormat
+from recourse_assets.config.project import NAME_PATTERN
+from recourse_assets.config.size_limits import MAX_COLUMNS_TO_DRAFT, MAX_FEATURES
 from recourse_assets.datasets.drafting.columns import Guess, guess_column, refine_number
 from recourse_assets.datasets.drafting.rules import (
     Rule,
@@ -22,7 +23,6 @@ from recourse_assets.datasets.drafting.rules import (
 )
 from recourse_assets.datasets.drafting.text import draft_text
 from recourse_assets.datasets.drafting.vocabulary import GOOD_OUTCOMES
-from recourse_assets.datasets.limits import MAX_COLUMNS_TO_DRAFT, MAX_FEATURES
 from recourse_assets.datasets.loading import dataset_from_cells
 from recourse_assets.datasets.reading.files import read_table
 from recourse_assets.datasets.reading.headers import Wanted

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from recourse_assets.datasets.classifier import separation
-from recourse_assets.datasets.config.features import Action
+from recourse_assets.config.features import Action
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.drafting import vocabulary as known
 from recourse_assets.datasets.drafting.vocabulary import mentions, words
 from recourse_assets.datasets.encoding import encode_values
+from recourse_assets.datasets.separation import separation
 
 _CLEAR_STANDARD_ERRORS = 2
 _MOST_GROUPS = 10

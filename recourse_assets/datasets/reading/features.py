@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from recourse_assets.arrays import Mask
-from recourse_assets.datasets.config.features import Feature
+from recourse_assets.config.features import Feature
 from recourse_assets.datasets.encoding import decode_values
 from recourse_assets.datasets.reading.levels import read_levels, read_yes_no
 from recourse_assets.datasets.reading.numbers import read_numbers

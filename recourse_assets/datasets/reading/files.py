@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 import pandas as pd
 import pyarrow as pa
 
-from recourse_assets.datasets.config.file_format import FileFormat, FormatKeys
+from recourse_assets.config.file_format import FileFormat, FormatKeys
 from recourse_assets.datasets.reading.headers import Wanted
 from recourse_assets.datasets.reading.rows import RowFilter, as_columns
 from recourse_assets.datasets.reading.sources import sheet_source, text_source

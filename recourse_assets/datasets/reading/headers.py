@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from recourse_assets.datasets.limits import MAX_COLUMNS
+from recourse_assets.config.size_limits import MAX_COLUMNS
 from recourse_assets.datasets.spelling import folded, grouped, listed, unspaced
 from recourse_assets.errors import RecourseError
 

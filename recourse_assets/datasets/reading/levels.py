@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints
-from recourse_assets.datasets.limits import MAX_LEVELS
+from recourse_assets.config.size_limits import MAX_LEVELS
 from recourse_assets.datasets.reading.numbers import BLANK_WORDS
 from recourse_assets.datasets.reading.table import Table
 from recourse_assets.datasets.spelling import YES_NO, folded, listed, matcher, tidy

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints, Mask
-from recourse_assets.datasets.config.file_format import Mark
-from recourse_assets.datasets.limits import MAX_INTEGER, MAX_REAL
+from recourse_assets.config.file_format import Mark
+from recourse_assets.config.size_limits import MAX_INTEGER, MAX_REAL
 from recourse_assets.datasets.reading.table import Table
 from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from recourse_assets.datasets.config.dataset import DatasetConfig
+from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.datasets.reading.levels import read_levels, read_text
 from recourse_assets.datasets.reading.numbers import read_numbers
 from recourse_assets.datasets.reading.table import Table

@@ -9,8 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from recourse_assets.datasets.config.file_format import FormatKeys, Mark
-from recourse_assets.datasets.limits import MAX_CHARACTERS_IN_A_LINE, MAX_LINES_ABOVE_HEADER
+from recourse_assets.config.file_format import FormatKeys, Mark
+from recourse_assets.config.size_limits import MAX_CHARACTERS_IN_A_LINE, MAX_LINES_ABOVE_HEADER
 from recourse_assets.datasets.reading.headers import Wanted
 from recourse_assets.datasets.reading.rows import Row
 from recourse_assets.datasets.spelling import listed

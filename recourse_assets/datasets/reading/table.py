@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Ints, Mask
-from recourse_assets.datasets.config.file_format import FormatKeys, Mark
+from recourse_assets.config.file_format import FormatKeys, Mark
 from recourse_assets.datasets.spelling import counted
 from recourse_assets.errors import RecourseError
 

@@ -21,9 +21,9 @@ from recourse_assets.defs.cluster.broker import Broker
 from recourse_assets.defs.cluster.processes import Program
 from recourse_assets.defs.serving import require_free
 from recourse_assets.errors import RecourseError
+from recourse_assets.labelling.store import LabelStore
+from recourse_assets.labelling.store.copying import merge
 from recourse_assets.storage.atomic import write_atomically
-from recourse_assets.storage.label_store import LabelStore
-from recourse_assets.storage.label_store.copying import merge
 from recourse_assets.storage.locations import (
     ARTIFACTS,
     BROKER,

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from recourse_assets.arrays import Floats, Ints, Mask
-from recourse_assets.datasets.config.features import Feature
+from recourse_assets.classifiers.forms import LEAF, Trees
+from recourse_assets.config.features import Feature
 from recourse_assets.search.exact.records import CUT, Records
-from recourse_assets.search.models.forms import LEAF, Trees
 
 WORD = 64
 MASK_BYTES = 64 * 2**20

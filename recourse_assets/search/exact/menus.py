@@ -7,14 +7,14 @@ person matters. Under a linear model, a link or a rule, every value on the grid 
 import numpy as np
 
 from recourse_assets.arrays import Floats, Ints, Mask
+from recourse_assets.classifiers.forms import Linear, Scorer, margins
 from recourse_assets.costs.base import AdditiveCost, PriceList
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode
+from recourse_assets.decision.grid import Grid
+from recourse_assets.decision.moves import may_choose, reach, values_between
 from recourse_assets.errors import RecourseError
 from recourse_assets.search.exact.records import BLANK, PLACE, Menu, Model
-from recourse_assets.search.grid import Grid
-from recourse_assets.search.models.forms import Linear, Scorer, margins
-from recourse_assets.search.rules import may_choose, reach, values_between
 from recourse_assets.search.tasks import Task
 
 Destinations = tuple[Ints, Floats, Mask]

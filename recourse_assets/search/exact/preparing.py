@@ -5,12 +5,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.special import logit
 
-from recourse_assets.datasets.config.plans import causes_first
+from recourse_assets.classifiers.forms import REFUSED, Linear, Scorer, Trees, linear_terms
+from recourse_assets.config.planning import causes_first
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.search.exact.leaves import LeafMasks, leaf_masks
 from recourse_assets.search.exact.records import AXIS, CUT, LINK, RULE, Model, Records
-from recourse_assets.search.models.forms import REFUSED, Linear, Scorer, Trees, linear_terms
 
 FLOAT32_ERROR = 2.0**-24
 _masks_of: WeakKeyDictionary[Trees, LeafMasks] = WeakKeyDictionary()

@@ -15,14 +15,14 @@ from threading import Event
 
 import numpy as np
 
+from recourse_assets.classifiers.forms import Scorer, Trees
 from recourse_assets.costs.base import AdditiveCost
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.decision.moves import apply_links
 from recourse_assets.search.exact.branching import Goal, search_menu
 from recourse_assets.search.exact.menus import build_menu, menu_width
 from recourse_assets.search.exact.preparing import FLOAT32_ERROR, prepare, rounding_error
 from recourse_assets.search.exact.records import Model, Shortlist
-from recourse_assets.search.models.forms import Scorer, Trees
-from recourse_assets.search.rules import apply_links
 from recourse_assets.search.tasks import Found, Task, Tick
 
 DOUBTFUL_POINTS = 512

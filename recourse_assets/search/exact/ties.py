@@ -3,9 +3,9 @@
 import numpy as np
 
 from recourse_assets.arrays import Mask
+from recourse_assets.decision.moves import SLACK
 from recourse_assets.search.exact.compiling import kernel
 from recourse_assets.search.exact.records import NONE, Box, Records
-from recourse_assets.search.rules import SLACK
 
 
 @kernel

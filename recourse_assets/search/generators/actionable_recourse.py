@@ -7,7 +7,7 @@ import pandas as pd
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.search.plans import find_plans
+from recourse_assets.planning.finding import find_plans
 
 
 def actionable_recourse(

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints
+from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
+from recourse_assets.decision.grid import Grid
+from recourse_assets.decision.limits import Limits, limits_of
+from recourse_assets.decision.moves import changed, remove_links
 from recourse_assets.search.generators.space import Space, least_of_each, log_odds, with_each
-from recourse_assets.search.grid import Grid
-from recourse_assets.search.limits import Limits, limits_of
-from recourse_assets.search.models.forms import Scorer
-from recourse_assets.search.rules import changed, remove_links
 
 PASSES = 4
 _STRIDES = np.array([1, 4, 8, 16, 32, 64, 128, 192, 256, 384, 512, 768, 1024]) / 1024

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints
+from recourse_assets.classifiers.attribution.shapley import approved_background, explainer
+from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.search.attribution.shapley import approved_background, explainer
 from recourse_assets.search.generators.running import Method, run_method
 from recourse_assets.search.generators.space import Space, least_of_each, log_odds, with_each
-from recourse_assets.search.models.forms import Scorer
 
 VALUES_TRIED = 101
 

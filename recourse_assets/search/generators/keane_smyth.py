@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.search.generators.running import Method, run_method
 from recourse_assets.search.generators.space import Space, spans
-from recourse_assets.search.models.forms import Scorer
 
 TRAINING_ROWS = 30_000
 UNLIKE_NEIGHBOURS = 20

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Ints
+from recourse_assets.classifiers.forms import Scorer
+from recourse_assets.classifiers.reading import read_model
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.inputs import check_cost
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.decision.limits import limits_of
+from recourse_assets.planning.plan_table import Outcome, plan_table
 from recourse_assets.search.generators.space import Space
 from recourse_assets.search.inputs import check_aim, check_counts, encode_people, match_overrides
-from recourse_assets.search.limits import limits_of
-from recourse_assets.search.models.forms import Scorer
-from recourse_assets.search.models.reading import read_model
-from recourse_assets.search.plan_table import Outcome, plan_table
 from recourse_assets.search.tasks import Found
 
 Method = Callable[[Space], None]

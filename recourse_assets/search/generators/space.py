@@ -8,13 +8,13 @@ import numpy as np
 from scipy.special import logit
 
 from recourse_assets.arrays import Floats, Ints, Mask
+from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.search.grid import Grid
+from recourse_assets.decision.grid import Grid
+from recourse_assets.decision.limits import Limits
+from recourse_assets.decision.moves import apply_links, changed, may_choose, obeys_rules, reach
 from recourse_assets.search.inputs import price_plans
-from recourse_assets.search.limits import Limits
-from recourse_assets.search.models.forms import Scorer
-from recourse_assets.search.rules import apply_links, changed, may_choose, obeys_rules, reach
 
 
 @dataclass(frozen=True, eq=False)

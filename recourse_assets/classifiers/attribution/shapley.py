@@ -1,0 +1,68 @@
+"""Interventional Shapley values for any scorer, against a background of other people.
+
+A coalition's worth is the mean score of rows that take its features from the person and the
+rest from a background row. A person's values add up to their score less the background's mean.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.forms import Linear, Scorer, Trees, linear_terms
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.encoding import encode
+from recourse_assets.errors import RecourseError
+
+BACKGROUND_ROWS = 50
+_CELLS_AT_ONCE = 2_000_000
+
+Explainer = Callable[[Floats], Floats]
+"""From encoded rows that the classifier can score to their values, in the same shape."""
+
+
+def approved_background(scorer: Scorer, data: Dataset, cutoff: float) -> Floats:
+    """The first approved rows of the reference, or its best row if none is approved.
+
+    Against approved people, something must pull a rejected person's score down.
+    """
+    rows = encode(data.reference.rows, data.features)
+    scores = scorer.score_encoded(rows)
+    if np.isnan(scores).all():
+        raise RecourseError(
+            f"The classifier can't score any training row of {data.name!r}, as all hold blanks or "
+            "levels that it refuses. Put an imputer in its Pipeline."
+        )
+    approved = np.flatnonzero(scores > cutoff)[:BACKGROUND_ROWS]
+    return rows[approved if len(approved) else [np.nanargmax(scores)]]
+
+
+def explainer(scorer: Scorer, background: Floats) -> Explainer:
+    """Exact, in units of the margin, where the model has a form; else sampled, in score."""
+    form = scorer.form
+    if isinstance(form, Linear):
+        usual = linear_terms(form, background).mean(axis=0)
+        return lambda rows: linear_terms(form, rows) - usual
+    if isinstance(form, Trees):
+        from recourse_assets.classifiers.attribution.trees import tree_explainer
+
+        if exact := tree_explainer(form, background):
+            return exact
+    return lambda rows: _sampled(scorer, background, rows)
+
+
+def _sampled(scorer: Scorer, background: Floats, rows: Floats) -> Floats:
+    """Turns each background row into the person, a feature at a time, in a seeded order."""
+    count, width = background.shape
+    turn = np.random.default_rng(0).random((count, width)).argsort(axis=1)
+    # An order and its reverse cancel much of each other's error.
+    turn[1::2] = width - 1 - turn[: count - count % 2 : 2]
+    from_person = turn[:, None, :] < np.arange(width + 1)[:, None]
+    values = np.empty(rows.shape)
+    size = max(1, _CELLS_AT_ONCE // from_person.size)
+    for start in range(0, len(rows), size):
+        mixed = np.where(from_person, rows[start : start + size, None, None], background[:, None])
+        scores = scorer.score_encoded(mixed.reshape(-1, width)).reshape(mixed.shape[:3])
+        gains = np.take_along_axis(np.diff(scores), turn[None], axis=2)
+        values[start : start + size] = gains.mean(axis=1)
+    return values

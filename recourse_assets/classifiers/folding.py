@@ -1,0 +1,144 @@
+"""Folds the preprocessing into an estimator's structure, which gives a form over the features."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from recourse_assets.arrays import Floats, Ints, Mask
+from recourse_assets.classifiers.columns import Columns
+from recourse_assets.classifiers.forms import LEAF, REFUSED, Linear, Trees
+from recourse_assets.classifiers.gaps import add_nodes, route_gaps
+from recourse_assets.classifiers.pipelines import Shape
+from recourse_assets.classifiers.structure import Ensemble, Nodes, Unreadable, Weights, join
+
+
+def fold_linear(model: Weights, columns: Columns, flip: bool) -> Linear:
+    """`flip` makes it the margin of the first class."""
+    sign, domain = -1.0 if flip else 1.0, columns.domain
+    columns.require(np.flatnonzero(model.weights), Shape.AFFINE)
+    weights = np.zeros((len(columns.feature), len(domain.typical)))
+    weights[np.arange(len(weights)), columns.feature] = sign * model.weights
+
+    def terms(values: Floats) -> Floats:
+        return np.nan_to_num(values) @ weights
+
+    is_number = np.array([spec.is_number for spec in columns.data.features.values()])
+    at_levels = terms(columns.at_levels)
+    # Unused numbers stay put, as an encoder may refuse their other values.
+    ends = np.where(is_number & weights.any(axis=0), columns.ranges, domain.typical)
+    at_low, at_high = terms(columns.at(ends))
+    low, high = columns.ranges
+    slope = np.where(is_number, (at_high - at_low) / (high - low), at_levels[1] - at_levels[0])
+    slope[domain.has_levels] = 0
+    at_zero = np.where(is_number, at_low - slope * low, at_levels[0])
+    level_terms = (at_levels - at_zero).T[:, : domain.takes_level.shape[1]]
+    return Linear(
+        base=sign * model.base + at_zero.sum(),
+        slope=slope,
+        level_terms=np.where(domain.takes_level, level_terms * domain.has_levels[:, None], REFUSED),
+        blank_terms=np.where(domain.takes_blank, terms(columns.at_blank) - at_zero, 0.0),
+        has_levels=domain.has_levels,
+    )
+
+
+def fold_trees(model: Ensemble, columns: Columns, flip: bool) -> Trees:
+    roots, nodes = join(model.trees)
+    if model.absent_is_blank and columns.is_sparse:
+        if model.gap not in (None, (0, 0)):
+            raise Unreadable("XGBoost has both sparse input and its own value for a blank")
+        model = replace(model, gap=(0.0, 0.0))
+    is_split = nodes.column != LEAF
+    column = np.where(is_split, nodes.column, 0)
+    on_number = is_split & columns.is_number[column]
+    columns.require(np.unique(column[on_number]), Shape.RISING)
+    if any(on_number[node] for node in nodes.codes):
+        raise Unreadable("the model takes a number as categories; declare it as a category")
+
+    left_levels = np.column_stack(
+        [_goes_left(model, nodes, values[column]) for values in columns.at_levels]
+    )
+    no_left, yes_left = left_levels[:, 0], left_levels[:, 1]
+    threshold = np.select([no_left != yes_left, no_left], [0.5, np.inf], -np.inf)
+    threshold[on_number] = columns.last_at_most(
+        column[on_number], nodes.threshold[on_number], model.rounds_to
+    )
+    # An encoder may put yes below no, and then the children change places.
+    swap = is_split & (columns.kind[column] == "binary") & yes_left & ~no_left
+    by_level = is_split & columns.domain.has_levels[columns.feature[column]]
+    trees = Trees(
+        base=model.base,
+        roots=roots,
+        feature=np.where(is_split, columns.feature[column], LEAF),
+        left=np.where(swap, nodes.right, nodes.left),
+        right=np.where(swap, nodes.left, nodes.right),
+        threshold=np.where(is_split & ~by_level, threshold, 0.0),
+        left_levels=left_levels[:, : columns.domain.takes_level.shape[1]] & by_level[:, None],
+        blank_goes_left=_goes_left(model, nodes, columns.at_blank[column]) ^ swap,
+        value=nodes.value,
+        has_levels=columns.domain.has_levels,
+    )
+    if model.gap is not None:
+        heeding = np.flatnonzero(on_number & nodes.heeds_gap)
+        trees = _with_gaps(trees, model, nodes, heeding, columns)
+    if flip:
+        trees = replace(trees, base=(model.link == "identity") - trees.base, value=-trees.value)
+    return _without_refused_levels(trees, columns.domain.takes_level)
+
+
+def _goes_left(model: Ensemble, nodes: Nodes, values: Floats) -> Mask:
+    """Where each node sends its own entry of `values`, by the library's rule."""
+    values = values.astype(model.rounds_to).astype(float)
+    left = values <= nodes.threshold
+    for node, codes in nodes.codes.items():
+        left[node] = (np.trunc(values[node]) in codes) == model.listed_go_left
+    blank = np.isnan(values)
+    if model.gap is not None:
+        blank |= nodes.heeds_gap & (model.gap[0] <= values) & (values <= model.gap[1])
+    return np.where(blank, nodes.blank_goes_left, left)
+
+
+def _with_gaps(trees: Trees, model: Ensemble, nodes: Nodes, at: Ints, columns: Columns) -> Trees:
+    """Sends the numbers that the library takes for blanks the way of blanks, at the nodes `at`."""
+    assert model.gap is not None
+    used, which = np.unique(nodes.column[at], return_inverse=True)
+    limits = np.repeat([np.nextafter(model.gap[0], -np.inf), model.gap[1]], len(used))
+    after, until = columns.last_at_most(np.tile(used, 2), limits, model.rounds_to).reshape(2, -1)
+    occurs = np.array(
+        [_occurs(columns, *gap) for gap in zip(used, after, until, strict=True)], dtype=bool
+    )
+    after, until, left = after[which], until[which], nodes.blank_goes_left[at]
+    astray = occurs[which] & np.where(
+        left, until > trees.threshold[at], after < trees.threshold[at]
+    )
+    if not astray.any():
+        return trees
+    return route_gaps(trees, at[astray], after[astray], until[astray], left[astray])
+
+
+def _occurs(columns: Columns, column: int, after: float, until: float) -> bool:
+    """Whether a person or a plan could have a value in (after, until].
+
+    A centred column is zero at the feature's mean, to the last bit. Nobody is there unless the
+    mean is a short decimal or the table holds it, and routing it would multiply the leaves.
+    """
+    if columns.kind[column] == "integer":
+        return bool(np.floor(until) > after)
+    values = columns.data.X[list(columns.data.features)[columns.feature[column]]].to_numpy(float)
+    values = np.append(values, [0.0, float(f"{(after + until) / 2:.12g}")])
+    return bool(((after < values) & (values <= until)).any())
+
+
+def _without_refused_levels(trees: Trees, takes_level: Mask) -> Trees:
+    """Adds a stump for each feature with levels that the classifier can't score."""
+    for feature in np.flatnonzero(~takes_level.all(axis=1)):
+        root = len(trees.feature)
+        trees = add_nodes(
+            replace(trees, roots=np.append(trees.roots, root)),
+            feature=[feature, LEAF, LEAF],
+            left=[root + 1, LEAF, LEAF],
+            right=[root + 2, LEAF, LEAF],
+            left_levels=np.outer([True, False, False], takes_level[feature]),
+            blank_goes_left=[True, False, False],
+            value=[0.0, 0.0, REFUSED],
+        )
+    return trees

@@ -1,0 +1,80 @@
+"""Mistakes in handing over a classifier, which would give confident plans for the wrong thing."""
+
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.forms import Linear, Trees
+from recourse_assets.classifiers.quality import favourable_class
+from recourse_assets.classifiers.scoring import Domain, score_within
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.encoding import encode
+from recourse_assets.datasets.separation import separation
+from recourse_assets.datasets.spelling import YES_NO, folded
+from recourse_assets.errors import RecourseError
+
+_ROWS = 300
+_CERTAIN = 1e-4
+_FEWEST_SPLITS = 3
+
+
+def check_column(classifier: Any, favourable: int | None) -> None:
+    classes = [str(label) for label in getattr(classifier, "classes_", (0, 1))]
+    is_column = isinstance(favourable, Integral) and not isinstance(favourable, bool)
+    if favourable is not None and not (is_column and favourable in range(len(classes))):
+        choices = ", ".join(f"{at} for {label!r}" for at, label in enumerate(classes))
+        raise RecourseError(
+            f"favourable is {favourable!r}, but it is a column of predict_proba; use {choices}."
+        )
+
+
+def find_column(model: Any, data: Dataset) -> int:
+    """`favourable_class`, which takes class 1 when in doubt, unless the table leans against it."""
+    column, config = favourable_class(model, data), data.config
+    zero_is_favourable = YES_NO.get(folded(config.favourable)) == 0
+    if column == 1 and zero_is_favourable and config.favourable_class is None:
+        people = (data.X[data.y.to_numpy() == outcome].head(_ROWS) for outcome in (1, 0))
+        good, bad = (model.predict_proba(rows)[:, 1] for rows in people)
+        area, _ = separation(good[~np.isnan(good)], bad[~np.isnan(bad)])
+        if area < 0.5:
+            raise RecourseError(
+                f"The table doesn't show which class means approval (AUC {area:.2f} for class 1). "
+                f"Pass favourable=0 if the classifier was fitted on {config.target} itself, or "
+                "favourable=1 if on `data.y`."
+            )
+    return column
+
+
+def misfit(
+    form: Trees | Linear | None, predict: Callable[[Floats], Floats], domain: Domain, data: Dataset
+) -> str:
+    """A warning if the classifier seems to expect other units, or its columns in another order."""
+    signs = _splits_out_of_range(form, data) if isinstance(form, Trees) else []
+    scores = score_within(domain, predict, encode(data.reference.rows.head(_ROWS), data.features))
+    scores = scores[~np.isnan(scores)]
+    if len(scores) and (scores.max() < _CERTAIN or scores.min() > 1 - _CERTAIN):
+        signs.append(f"it scores each of {len(scores)} rows of the table about {scores[0]:.0f}")
+    if not signs:
+        return ""
+    return (
+        f"The classifier seems to have been fitted on other values than the dataset's: {signs[0]}. "
+        "If so, its plans are wrong. Put any scaling in a Pipeline with it, and fit it on a "
+        "DataFrame so that its columns have names."
+    )
+
+
+def _splits_out_of_range(trees: Trees, data: Dataset) -> list[str]:
+    signs = []
+    for position, (name, feature) in enumerate(data.features.items()):
+        column, points = data.reference.columns[name], trees.threshold[trees.feature == position]
+        points = np.unique(points[np.isfinite(points)])
+        inside = (column.low <= points) & (points <= column.high)
+        if not feature.has_levels and len(points) >= _FEWEST_SPLITS and inside.mean() < 0.25:
+            signs.append(
+                f"it splits {name!r} between {points[0]:.3g} and {points[-1]:.3g}, while the "
+                f"table holds {column.low:g} to {column.high:g}"
+            )
+    return signs

@@ -1,0 +1,165 @@
+"""Which feature each of an estimator's input columns comes from, and by what kind of function.
+
+Only the wiring is read here. The values always come from running the real steps.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.classifiers.structure import Unreadable, library_class
+
+# Wrappers whose `predict_proba` is that of the model inside.
+_INNER_MODEL = {
+    "GridSearchCV": "best_estimator_",
+    "RandomizedSearchCV": "best_estimator_",
+    "HalvingGridSearchCV": "best_estimator_",
+    "HalvingRandomSearchCV": "best_estimator_",
+    "FixedThresholdClassifier": "estimator_",
+    "TunedThresholdClassifierCV": "estimator_",
+    "FrozenEstimator": "estimator",
+}
+
+
+class Shape(IntEnum):
+    """How a column depends on the feature's value, blanks aside. Each includes those before it."""
+
+    SAME = 0
+    AFFINE = 1
+    RISING = 2
+    ANY = 3
+
+
+@dataclass(frozen=True)
+class Source:
+    feature: int
+    shape: Shape = Shape.SAME
+    step: str = ""
+    """The step that gave it this shape."""
+    known: tuple[Any, ...] = ()
+    """The feature's values as the encoder that read them spells them."""
+
+    def through(self, step: Any, shape: Shape) -> "Source":
+        return replace(self, shape=shape, step=type(step).__name__) if shape > self.shape else self
+
+
+def take_apart(classifier: Any) -> tuple[list[Any], Any]:
+    """The preprocessing steps, in order, and the final estimator."""
+    name = library_class(classifier)
+    if name in _INNER_MODEL and hasattr(classifier, _INNER_MODEL[name]):
+        return take_apart(getattr(classifier, _INNER_MODEL[name]))
+    if name != "Pipeline":
+        return [], classifier
+    *steps, last = (step for _, step in classifier.steps)
+    inner, estimator = take_apart(last)
+    return [step for step in steps if step not in (None, "passthrough")] + inner, estimator
+
+
+def trace(steps: Sequence[Any], sources: list[Source]) -> list[Source]:
+    """The sources of the columns that leave `steps`, given those of the columns that enter."""
+    for step in steps:
+        if step in (None, "passthrough"):
+            continue
+        if step == "drop":
+            return []
+        name = library_class(step)
+        if name not in _STEPS:
+            raise Unreadable(f"the step {type(step).__name__} is not one that can be read")
+        sources = _STEPS[name](step, sources)
+    return sources
+
+
+def _each(shape: Shape) -> Callable[[Any, list[Source]], list[Source]]:
+    def one_to_one(step: Any, sources: list[Source]) -> list[Source]:
+        bent = Shape.RISING if getattr(step, "clip", False) else shape
+        return [source.through(step, bent) for source in sources]
+
+    return one_to_one
+
+
+def _column_transformer(step: Any, sources: list[Source]) -> list[Source]:
+    positions = pd.Series(range(len(sources)), index=getattr(step, "feature_names_in_", None))
+    parts = []
+    for _, part, columns in step.transformers_:
+        keys = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)
+        if len(keys):
+            by_name = any(isinstance(key, str) for key in keys)
+            chosen = positions.loc[columns] if by_name else positions.iloc[columns]
+            parts.append((part, [sources[at] for at in np.ravel(chosen)]))
+    return _side_by_side(step, parts)
+
+
+def _side_by_side(step: Any, parts: list[tuple[Any, list[Source]]]) -> list[Source]:
+    if step.transformer_weights:
+        raise Unreadable(f"the {type(step).__name__} has transformer_weights")
+    return [source for part, sources in parts if sources for source in trace([part], sources)]
+
+
+def _imputer(step: Any, sources: list[Source]) -> list[Source]:
+    kept = step.keep_empty_features | pd.notna(step.statistics_)
+    # Where a number stands for a blank, the column jumps at that number.
+    shape = Shape.ANY if _marks_blanks_by_number(step) else Shape.SAME
+    filled = [sources[at].through(step, shape) for at in np.flatnonzero(kept)]
+    return filled + (_indicator(step.indicator_, sources) if step.add_indicator else [])
+
+
+def _indicator(step: Any, sources: list[Source]) -> list[Source]:
+    shape = Shape.ANY if _marks_blanks_by_number(step) else Shape.AFFINE
+    return [sources[at].through(step, shape) for at in step.features_]
+
+
+def _marks_blanks_by_number(step: Any) -> bool:
+    return not (pd.isna(step.missing_values) or isinstance(step.missing_values, str))
+
+
+def _encoder(step: Any, sources: list[Source]) -> list[Source]:
+    one_hot = library_class(step) == "OneHotEncoder"
+    widths = step._n_features_outs if one_hot else [1] * len(sources)
+    encoded = []
+    for source, values, width in zip(sources, step.categories_, widths, strict=True):
+        known = tuple(values[pd.notna(values)]) if source.shape == Shape.SAME else source.known
+        encoded += [replace(source.through(step, Shape.ANY), known=known)] * width
+    return encoded
+
+
+def _bins(step: Any, sources: list[Source]) -> list[Source]:
+    if step.encode != "ordinal":
+        raise Unreadable('KBinsDiscretizer is read only with encode="ordinal"')
+    return _each(Shape.RISING)(step, sources)
+
+
+def _function(step: Any, sources: list[Source]) -> list[Source]:
+    if step.func is not None:
+        raise Unreadable("a FunctionTransformer may do anything")
+    return sources
+
+
+def _selector(step: Any, sources: list[Source]) -> list[Source]:
+    return [sources[at] for at in step.get_support(indices=True)]
+
+
+_STEPS: dict[str, Callable[[Any, list[Source]], list[Source]]] = {
+    "Pipeline": lambda step, sources: trace([part for _, part in step.steps], sources),
+    "FrozenEstimator": lambda step, sources: trace([step.estimator], sources),
+    "ColumnTransformer": _column_transformer,
+    "FeatureUnion": lambda step, sources: _side_by_side(
+        step, [(part, sources) for _, part in step.transformer_list]
+    ),
+    "SimpleImputer": _imputer,
+    "MissingIndicator": _indicator,
+    "KBinsDiscretizer": _bins,
+    "FunctionTransformer": _function,
+    **dict.fromkeys(["OneHotEncoder", "OrdinalEncoder", "TargetEncoder"], _encoder),
+    **dict.fromkeys(
+        ["StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"], _each(Shape.AFFINE)
+    ),
+    **dict.fromkeys(["QuantileTransformer", "PowerTransformer", "Binarizer"], _each(Shape.RISING)),
+    **dict.fromkeys(
+        ["VarianceThreshold", "SelectKBest", "SelectPercentile", "SelectFromModel", "RFE", "RFECV"],
+        _selector,
+    ),
+}

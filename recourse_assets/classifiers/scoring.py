@@ -1,0 +1,100 @@
+"""Calling the user's `predict_proba`, and finding out which blanks and levels it refuses."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from recourse_assets.arrays import Floats, Mask
+from recourse_assets.classifiers.forms import unseen_as_blank
+from recourse_assets.classifiers.wiring import Wiring
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.errors import RecourseError
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """The rows that a classifier can score."""
+
+    typical: Floats
+    """One such row, with no blanks."""
+    has_levels: Mask
+    takes_blank: Mask
+    takes_level: Mask
+
+    def holds(self, encoded: Floats) -> Mask:
+        encoded = unseen_as_blank(encoded, self.has_levels)
+        fine = np.all(~np.isnan(encoded[:, ~self.takes_blank]), axis=1)
+        for feature in np.flatnonzero(~self.takes_level.all(axis=1)):
+            fine &= ~np.isin(encoded[:, feature], np.flatnonzero(~self.takes_level[feature]))
+        return fine
+
+    def varied(self, features: Any, values: Any) -> Floats:
+        """Copies of the typical row, each with one of `features` set to its entry in `values`."""
+        rows = np.tile(self.typical, (len(features), 1))
+        rows[np.arange(len(features)), features] = values
+        return rows
+
+
+def predictor(classifier: Any, wiring: Wiring, column: int) -> Callable[[Floats], Floats]:
+    def predict(encoded: Floats) -> Floats:
+        chances = np.asarray(classifier.predict_proba(wiring.feed(encoded)))
+        return chances[:, column].astype(float)
+
+    return predict
+
+
+def score_within(domain: Domain, predict: Callable[[Floats], Floats], encoded: Floats) -> Floats:
+    """The scores, with NaN for the rows that the classifier would refuse."""
+    fine = domain.holds(encoded)
+    scores = np.full(len(encoded), np.nan)
+    try:
+        if fine.any():
+            scores[fine] = predict(encoded if fine.all() else encoded[fine])
+    except ValueError as error:
+        raise RecourseError(
+            f"The classifier refused a value ({error}). It must score all that the rules allow: "
+            "declare a number that it encodes as an ordinal, or narrow the feature's range."
+        ) from error
+    return scores
+
+
+def find_domain(predict: Callable[[Floats], Floats], data: Dataset, wiring: Wiring) -> Domain:
+    counts = np.array([len(feature.levels) for feature in data.features.values()])
+    is_level = np.arange(max(counts.max(), 1)) < counts[:, None]
+    domain = Domain(_typical_row(data), counts > 0, np.ones(len(counts), bool), ~is_level)
+    try:
+        predict(domain.typical[None])
+    except Exception as error:
+        advice = "It must be fitted on the dataset's features, with any encoding in a Pipeline."
+        if wiring.lacking:
+            advice += f" These of its columns are not features: {', '.join(wiring.lacking)}."
+        raise RecourseError(f"The classifier can't score a row ({error}). {advice}") from error
+    domain.takes_blank[:] = _scorable(predict, domain.varied(range(len(counts)), np.nan))
+    domain.takes_level[is_level] = _scorable(predict, domain.varied(*np.nonzero(is_level)))
+    return domain
+
+
+def _typical_row(data: Dataset) -> Floats:
+    row: list[float] = []
+    for name, feature in data.features.items():
+        if feature.has_levels:
+            counts = data.X[name].value_counts(sort=False)
+            row.append(feature.levels.index(counts.idxmax()))
+        else:
+            quantiles = data.reference.columns[name].quantiles
+            row.append(quantiles[len(quantiles) // 2])
+    return np.array(row, dtype=float)
+
+
+def _scorable(predict: Callable[[Floats], Floats], rows: Floats) -> Mask:
+    """Halves the rows until those that make the classifier raise stand alone."""
+    if not len(rows):
+        return np.zeros(0, dtype=bool)
+    try:
+        return np.isfinite(predict(rows))
+    except Exception:
+        if len(rows) == 1:
+            return np.zeros(1, dtype=bool)
+    return np.concatenate([_scorable(predict, half) for half in np.array_split(rows, 2)])

@@ -1,0 +1,104 @@
+"""An estimator's structure over its own input columns, before any preprocessing is folded in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from recourse_assets.arrays import Floats, Ints, Mask
+from recourse_assets.classifiers.forms import LEAF
+
+_LIBRARIES = ("sklearn", "xgboost", "lightgbm")
+_BEHAVIOUR = {"predict", "predict_proba", "decision_function", "transform"}
+
+
+class Unreadable(Exception):
+    """The model can't be searched exactly. The message tells the user why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """One tree, or several joined. A value goes left if and only if it is <= the threshold."""
+
+    column: Ints
+    left: Ints
+    right: Ints
+    threshold: Floats
+    blank_goes_left: Mask
+    value: Floats
+    heeds_gap: Mask
+    """Whether the split sends values in `Ensemble.gap` the way of blanks."""
+    codes: dict[int, Ints] = field(default_factory=dict)
+    """For each split on a native category, the codes that it lists."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    base: float
+    trees: Sequence[Nodes]
+    rounds_to: type[np.floating[Any]] = np.float64
+    link: Literal["logit", "identity"] = "logit"
+    listed_go_left: bool = True
+    gap: tuple[float, float] | None = None
+    """The closed range of values that the library takes for blanks."""
+    absent_is_blank: bool = False
+    """Whether an entry that a sparse matrix leaves out is a blank and not a zero."""
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    base: float
+    weights: Floats
+
+
+def join(trees: Sequence[Nodes]) -> tuple[Ints, Nodes]:
+    """The trees' roots, and all of their nodes in one numbering."""
+    if not trees:
+        raise Unreadable("the model has no trees")
+    sizes = [len(tree.column) for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    shift = np.repeat(roots, sizes)
+
+    def joined(name: str, dtype: type) -> Any:
+        return np.concatenate([getattr(tree, name) for tree in trees]).astype(dtype)
+
+    column = joined("column", np.int64)
+    leaf = column == LEAF
+    return roots, Nodes(
+        column=column,
+        left=np.where(leaf, LEAF, joined("left", np.int64) + shift),
+        right=np.where(leaf, LEAF, joined("right", np.int64) + shift),
+        threshold=joined("threshold", float),
+        blank_goes_left=joined("blank_goes_left", bool),
+        value=np.where(leaf, joined("value", float), 0.0),
+        heeds_gap=joined("heeds_gap", bool),
+        codes={
+            root + node: codes
+            for root, tree in zip(roots, trees, strict=True)
+            for node, codes in tree.codes.items()
+        },
+    )
+
+
+def set_bits(words: Any) -> Ints:
+    """The members of a bit set that is held in 32-bit words."""
+    packed = np.ascontiguousarray(words, dtype="<u4").view(np.uint8)
+    return np.flatnonzero(np.unpackbits(packed, bitorder="little"))
+
+
+def library_class(thing: Any) -> str:
+    """The name of the library class whose behaviour `thing` has unchanged, or "".
+
+    Going by name means that no library is imported only to find that it isn't the one in use.
+    """
+    for ancestor in type(thing).__mro__:
+        if ancestor.__module__.partition(".")[0] in _LIBRARIES:
+            return ancestor.__name__
+        if _BEHAVIOUR & vars(ancestor).keys():
+            break
+    return ""
+
+
+Categories = Mapping[int, Sequence[Any]]
+"""For some columns or features, the values that a model knows, in the order of their codes."""

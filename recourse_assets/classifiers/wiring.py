@@ -1,0 +1,229 @@
+"""How the dataset's features reach a classifier: which, in what order, and spelled how."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.estimators import reader_of
+from recourse_assets.classifiers.lightgbm_reader import read_lightgbm
+from recourse_assets.classifiers.pipelines import Shape, Source, take_apart, trace
+from recourse_assets.classifiers.sklearn_reader import (
+    histogram_categories,
+    read_histogram_boosting,
+)
+from recourse_assets.classifiers.structure import Categories, Unreadable
+from recourse_assets.classifiers.xgboost_reader import read_xgboost, xgboost_categories
+from recourse_assets.config.features import Feature
+from recourse_assets.datasets.encoding import decode_values
+from recourse_assets.errors import RecourseError
+
+_NOT_A_FEATURE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """One column that the classifier is given."""
+
+    name: str
+    position: int
+    feature: Feature
+    spelling: tuple[Any, ...] = ()
+    """Each level as the classifier knows it, where that differs from its name."""
+    categories: tuple[Any, ...] = ()
+    """The categories of a model that takes them natively, in its own order."""
+    single: bool = False
+    """Whether it is given as float32. A scaler then rounds differently, which a split can tell."""
+
+    def values(self, encoded: Floats) -> Any:
+        values = decode_values(encoded[:, self.position], self.feature)
+        if self.single:
+            values = values.astype(np.float32)
+        if self.spelling:
+            values = pd.Series([*self.spelling, np.nan]).to_numpy()[values.codes]
+        if not self.categories:
+            return values
+        present = pd.Series(values).dropna().unique()
+        categories = pd.Index(dict.fromkeys([*self.categories, *present]).keys())
+        return pd.Categorical.from_codes(categories.get_indexer(np.asarray(values)), categories)
+
+
+@dataclass(frozen=True, eq=False)
+class Wiring:
+    inputs: tuple[Input, ...]
+    as_frame: bool
+    sources: tuple[Source, ...]
+    """Of the final estimator's columns. Empty if they are unknown, and `why_untraced` says why."""
+    categories: Categories
+    """Of the final estimator's columns that it takes as categories."""
+    why_untraced: str = ""
+    lacking: tuple[str, ...] = ()
+    """Columns that the classifier was fitted with and that are not features."""
+
+    def feed(self, encoded: Floats) -> Any:
+        """The argument for `predict_proba`."""
+        if not self.as_frame and not any(c.feature.has_levels or c.single for c in self.inputs):
+            return encoded[:, [column.position for column in self.inputs]]
+        frame = pd.DataFrame({column.name: column.values(encoded) for column in self.inputs})
+        return frame if self.as_frame else frame.to_numpy()
+
+
+def single_precision(people: pd.DataFrame, features: Mapping[str, Feature]) -> tuple[str, ...]:
+    """The float32 numbers, with the narrow integers that numpy would join to them as float32."""
+    numbers = {name for name, feature in features.items() if not feature.has_levels}
+    types = {
+        str(name): dtype
+        for name, dtype in people.dtypes.items()
+        if name in numbers and isinstance(dtype, np.dtype)
+    }
+    if np.float32 not in types.values():
+        return ()
+    return tuple(name for name in types if np.can_cast(types[name], np.float32))
+
+
+def wire(classifier: Any, features: Mapping[str, Feature], singles: Sequence[str] = ()) -> Wiring:
+    steps, estimator = take_apart(classifier)
+    if hasattr(estimator, "coef_"):
+        singles = ()  # A linear score has no jumps, and its slopes are read better in float64.
+    specs = list(features.values())
+    names, by_name = _columns(steps[0] if steps else estimator, list(features))
+    positions = _positions(names, list(features))
+    sources: list[Source] = []
+    why_untraced = ""
+    try:
+        sources = trace(steps, [Source(position) for position in positions])
+    except Unreadable as error:
+        why_untraced = str(error)
+    sources = [] if any(source.feature == _NOT_A_FEATURE for source in sources) else sources
+    reader = reader_of(estimator)
+    categories = _native_categories(estimator, sources, specs)
+    native = {
+        sources[at].feature: tuple(values)
+        for at, values in categories.items()
+        if sources[at].shape == Shape.SAME
+    }
+    known = native | {source.feature: source.known for source in sources if source.known}
+    as_numbers = {source.feature for source in sources if reader and source.feature not in known}
+    if reader is read_xgboost:
+        # Older files mark a column as categories without naming them.
+        kinds = zip(sources, estimator.get_booster().feature_types or (), strict=False)
+        as_numbers -= {source.feature for source, kind in kinds if kind == "c"}
+        if by_name:
+            _refuse_unrecorded_codes({list(features)[at]: specs[at] for at in sorted(as_numbers)})
+    boosted = by_name and reader in (read_xgboost, read_lightgbm)
+    inputs = tuple(
+        Input(
+            name,
+            at,
+            specs[at],
+            _spelling(name, specs[at], known.get(at, ()), at in as_numbers, by_name),
+            native.get(at, ()) if boosted else (),
+            list(features)[at] in singles and at not in known,
+        )
+        for name, at in zip(names, positions, strict=True)
+        if at != _NOT_A_FEATURE
+    )
+    lacking = tuple(name for name, at in zip(names, positions, strict=True) if at == _NOT_A_FEATURE)
+    # XGBoost spends milliseconds on looking a frame over, and is as content with an array.
+    plain = not (steps or categories or lacking or any(c.feature.has_levels for c in inputs))
+    as_frame = by_name and not (plain and reader is read_xgboost)
+    return Wiring(inputs, as_frame, tuple(sources), categories, why_untraced, lacking)
+
+
+def _refuse_unrecorded_codes(fitted_as_numbers: Mapping[str, Feature]) -> None:
+    """XGBoost would take a level's position for its code. Other libraries raise by themselves."""
+    for name, feature in fitted_as_numbers.items():
+        if words := [level for level in feature.levels if isinstance(_key(level), str)]:
+            raise RecourseError(
+                f"The classifier was fitted with {name!r} as numbers, and doesn't record which "
+                f"stands for {words[0]!r}. Fit it on the levels' names, with any encoding in a "
+                "Pipeline."
+            )
+
+
+def _columns(first: Any, features: list[str]) -> tuple[list[str], bool]:
+    """The columns that the first step was fitted on, and whether it knows them by name."""
+    names = getattr(first, "feature_names_in_", None)
+    if names is not None and list(names) != [f"Column_{at}" for at in range(len(names))]:
+        return [str(name) for name in names], True
+    count = getattr(first, "n_features_in_", None) if names is None else len(names)
+    if count not in (None, len(features)):
+        raise RecourseError(
+            f"The classifier was fitted on {count} unnamed columns, but the dataset has "
+            f"{len(features)} features. Fit it on a DataFrame, or list the features in its order."
+        )
+    return features, count is None
+
+
+def _positions(names: list[str], features: list[str]) -> list[int]:
+    # LightGBM stores names with underscores for spaces.
+    position = {name.replace(" ", "_"): at for at, name in enumerate(features)}
+    position |= {name: at for at, name in enumerate(features)}
+    return [position.get(name, _NOT_A_FEATURE) for name in names]
+
+
+def _native_categories(estimator: Any, sources: list[Source], specs: list[Feature]) -> Categories:
+    reader = reader_of(estimator) if sources else None
+    if reader is read_xgboost:
+        return xgboost_categories(estimator)
+    if reader is read_histogram_boosting:
+        return histogram_categories(estimator)
+    if reader is not read_lightgbm:
+        return {}
+    # LightGBM keeps the lists in column order, without saying which columns they belong to.
+    lists = estimator.booster_.pandas_categorical or []
+    untouched = [at for at, source in enumerate(sources) if source.shape == Shape.SAME]
+    named = [at for at in untouched if specs[sources[at].feature].has_levels]
+    if len(named) == len(lists):
+        return dict(zip(named, lists, strict=True))
+    remaining, found = iter(untouched), {}
+    for values in lists:
+        for at in remaining:
+            if _shares_a_value(specs[sources[at].feature], values):
+                found[at] = values
+                break
+    return found
+
+
+def _spelling(
+    name: str, feature: Feature, known: Sequence[Any], as_number: bool, by_name: bool
+) -> tuple[Any, ...]:
+    """A model fitted on the user's own file may know the level "3" as the number 3."""
+    positions = tuple(range(len(feature.levels)))
+    if known and not feature.is_number and not _shares_a_value(feature, known):
+        if not by_name and feature.has_levels and set(known) <= set(positions):
+            return positions
+        raise RecourseError(
+            f"The classifier knows {name!r} by values such as {str(known[0])!r}, none of which the "
+            "dataset has. Declare the feature as a category, with the values it was fitted on."
+        )
+    if not feature.has_levels:
+        return ()
+    keys = tuple(_key(level) for level in feature.levels)
+    if known:
+        own = {_key(value): value for value in known}
+        textual = isinstance(known[0], str)
+        spelled = tuple(
+            level if level in known else own.get(key, level if textual else key)
+            for key, level in zip(keys, feature.levels, strict=True)
+        )
+        return () if spelled == feature.levels else spelled
+    if as_number and all(isinstance(key, float) for key in keys):
+        return keys
+    return positions if as_number and not by_name else ()
+
+
+def _shares_a_value(feature: Feature, values: Sequence[Any]) -> bool:
+    ours = ("0", "1", "False", "True") if feature.kind == "binary" else feature.levels
+    return not {_key(level) for level in ours}.isdisjoint(_key(value) for value in values)
+
+
+def _key(value: Any) -> float | str:
+    with suppress(ValueError):
+        if np.isfinite(number := float(str(value))):
+            return number
+    return str(value)

@@ -1,0 +1,25 @@
+"""How a budget is shared out."""
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, model_validator
+
+from recourse_assets.config.base import Section
+
+
+class AllocationSettings(Section):
+    """`[datasets.NAME.allocation]`"""
+
+    budget: NonNegativeFloat | None = None
+    lam: NonNegativeFloat | None = None
+    max_gap: float | None = Field(default=None, ge=0, le=1)
+    method: Literal["aviator", "masage", "avatar", "cheapest"] = "aviator"
+    cost_column: str | None = None
+    solver: Literal["exact", "gurobi"] = "exact"
+    sweep_steps: int = Field(default=20, ge=1, le=1000)
+
+    @model_validator(mode="after")
+    def _one_goal(self) -> Self:
+        if self.lam is not None and self.max_gap is not None:
+            raise ValueError("lam and max_gap both say how much the gap matters; keep only one")
+        return self

@@ -1,0 +1,82 @@
+"""Whether plans still hold once the classifier has changed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.arrays import Mask
+from recourse_assets.classifiers.forms import Scorer
+from recourse_assets.classifiers.reading import read_model
+from recourse_assets.classifiers.trainers import train_classifier
+from recourse_assets.costs.base import Cost
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.errors import RecourseError
+from recourse_assets.planning.finding import find_plans
+from recourse_assets.planning.plan_table import WITH_PLAN
+
+MARGINS = (0.0, 0.02, 0.05, 0.1, 0.15, 0.2)
+
+
+def still_approved(
+    classifier: Scorer | Any,
+    issued_plans: pd.DataFrame,
+    data: Dataset,
+    *,
+    favourable: int | None = None,
+) -> Mask:
+    """For each row, whether its `to.<feature>` values pass the dataset's cutoff today.
+
+    A row without a plan is False.
+    """
+    if absent := [name for name in data.features if f"to.{name}" not in issued_plans]:
+        raise RecourseError(
+            f"The plans say nothing of {', '.join(absent)}, so they can't be scored. "
+            "Check only plans that were made for the dataset's present features."
+        )
+    after = issued_plans[[f"to.{name}" for name in data.features]]
+    after = after.set_axis(list(data.features), axis="columns")
+    is_scorer = isinstance(classifier, Scorer)
+    scorer = classifier if is_scorer else read_model(classifier, data, favourable)
+    return after.notna().any(axis=1).to_numpy() & (scorer.score(after) > data.config.cutoff)
+
+
+def survival_by_margin(
+    data: Dataset,
+    people: pd.DataFrame,
+    cost: Cost,
+    margins: Sequence[float] = MARGINS,
+    *,
+    retrainings: int = 20,
+) -> pd.DataFrame:
+    """How plans for a classifier trained here fare under others trained on bootstrap resamples.
+
+    One row a margin: the number of `plans`, the share of them that reach the `whole_margin`, their
+    `median_cost`, and the share that `survive` a retraining, on average and at `worst`.
+    """
+    cutoff, training = data.config.cutoff, np.flatnonzero(~data.holdout)
+    rng = np.random.default_rng(data.config.seed)
+    classifier = train_classifier(data)
+    successors = [
+        read_model(train_classifier(data, rng.choice(training, len(training))), data, 1)
+        for _ in range(retrainings)
+    ]
+    rows = []
+    for margin in margins:
+        plans = find_plans(classifier, people, data, cost, cutoff, margin=margin, favourable=1)
+        plans = plans[plans["status"].isin(WITH_PLAN)]
+        shares = pd.Series(
+            [pd.Series(still_approved(scorer, plans, data)).mean() for scorer in successors]
+        )
+        rows.append(
+            {
+                "margin": margin,
+                "plans": len(plans),
+                "whole_margin": (plans["aim"] == cutoff + margin).mean(),
+                "median_cost": plans["cost"].median(),
+                "survive": shares.mean(),
+                "worst": shares.min(),
+            }
+        )
+    return pd.DataFrame(rows)

@@ -1,1 +1,0 @@
-"""Readers that turn a fitted classifier into a form that can be searched exactly."""
