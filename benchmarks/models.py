@@ -21,11 +21,13 @@ from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.loading import read_dataset
+from recourse_assets.planning.generators import (
+    actionable_recourse,
+    interventional_tree,
+    keane_smyth,
+    wachter,
+)
 from recourse_assets.planning.reasons import blanks_warning, decisive_blanks, principal_reasons
-from recourse_assets.search.generators.actionable_recourse import actionable_recourse
-from recourse_assets.search.generators.interventional_tree import interventional_tree
-from recourse_assets.search.generators.keane_smyth import keane_smyth
-from recourse_assets.search.generators.wachter import wachter
 
 
 class Opaque:

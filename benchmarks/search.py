@@ -27,7 +27,6 @@ from recourse_assets.config.planning import PlanSettings
 from recourse_assets.config.project import BUNDLED
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.loading import read_dataset
-from recourse_assets.planning.advice import advise
 
 FIXED_ON_ADULT = dict.fromkeys(["is_male", "age", "native_us", "is_white"], "fixed")
 LOOSE_RULES = {"adult": FIXED_ON_ADULT | {"education_num": "up"}, "heloc": {}}
@@ -151,9 +150,9 @@ def a_million() -> None:
         "find_plans, loose rules": lambda show: ra.find_plans(
             model, people, loose, cost, progress=show
         ),
-        "advise, bundled rules": lambda show: advise(
-            train_classifier(data), crowd, data, cost, progress=show
-        ),
+        "Planner.plans, bundled rules": lambda show: ra.Planner(
+            train_classifier(data), data, cost
+        ).plans(crowd, progress=show),
     }
     for title, job in jobs.items():
         start = time.perf_counter()

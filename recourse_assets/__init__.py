@@ -17,20 +17,30 @@ if TYPE_CHECKING:
     from recourse_assets.evaluation.audit import audit as audit
     from recourse_assets.planning.durability import survival_by_margin as survival_by_margin
     from recourse_assets.planning.finding import find_plans as find_plans
+    from recourse_assets.planning.generators import actionable_recourse as actionable_recourse
+    from recourse_assets.planning.generators import interventional_tree as interventional_tree
+    from recourse_assets.planning.generators import keane_smyth as keane_smyth
+    from recourse_assets.planning.generators import wachter as wachter
+    from recourse_assets.planning.planner import Planner as Planner
 
 # Each name is imported on first use, so that `import recourse_assets` stays instant.
 _MODULE_OF = {
     "Allocator": "allocation.allocate",
+    "Planner": "planning.planner",
+    "actionable_recourse": "planning.generators",
     "allocate": "allocation.allocate",
     "audit": "evaluation.audit",
     "distance": "costs.distances",
     "find_plans": "planning.finding",
     "fit_cost": "costs.fitting",
+    "interventional_tree": "planning.generators",
+    "keane_smyth": "planning.generators",
     "load_cost": "costs.files",
     "load_dataset": "datasets.loading",
     "read_pairs": "comparisons.pair_files",
     "survival_by_margin": "planning.durability",
     "train_classifier": "classifiers.trainers",
+    "wachter": "planning.generators",
 }
 __all__ = ["RecourseError"]
 __all__ += _MODULE_OF

@@ -18,7 +18,7 @@ from recourse_assets.pipeline import (
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.pricing import Pricing, learns_its_cost, pricing_of
 from recourse_assets.pipeline.project import PLAIN, RECORDED, Project
-from recourse_assets.planning.advice import advise
+from recourse_assets.planning.planner import Planner
 from recourse_assets.storage.artifacts import Artifact
 
 
@@ -66,7 +66,5 @@ def plans_for_file(at: Partition, path: Path) -> tuple[pd.DataFrame, tuple[str, 
     cost = current_pricing(at).cost(data)
     classifiers.classifier(at)
     chosen = classifiers.stored_classifier(at, data)
-    advice = advise(
-        chosen.model, people, data, cost, favourable=chosen.favourable, progress=at.progress
-    )
-    return advice, people.notes
+    planner = Planner(chosen.model, data, cost, favourable=chosen.favourable)
+    return planner.plans(people, progress=at.progress), people.notes

@@ -1,5 +1,6 @@
 """`recourse_plans`: reasons and plans for the dataset's people, found in chunks."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -19,10 +20,12 @@ from recourse_assets.pipeline.tables import (
     stored_dataset,
     stored_people,
 )
-from recourse_assets.planning.advice import advise
 from recourse_assets.planning.durability import still_approved
+from recourse_assets.planning.inputs import encode_people
 from recourse_assets.planning.plan_table import WITH_PLAN
+from recourse_assets.planning.planner import Planner
 from recourse_assets.planning.reasons import blanks_warning
+from recourse_assets.planning.wording import plans_in_words
 from recourse_assets.report.charts import picture
 from recourse_assets.report.plan_section import cost_spread, spread_chart
 from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
@@ -100,18 +103,13 @@ def _plans(at: Partition, rows: Rows) -> pd.DataFrame:
     """With each person's cheapest plan under L1 beside their own, for comparison."""
     data, people, pricing = stored_dataset(at), stored_people(at, slice(*rows)), pricing_of(at)
     classifier = stored_classifier(at, data)
-    plans = plain = advise(
-        classifier.model,
-        people,
-        data,
-        pricing.cost(data),
-        favourable=classifier.favourable,
-        progress=_among_everyone(at, rows),
-    )
-    if pricing.name != PLAIN:
-        l1 = distance(PLAIN, data)
-        plain = advise(classifier.model, people, data, l1, favourable=classifier.favourable)
-    return plans.assign(l1_plan=plain["plan"], l1_cost=plain["cost"])
+    planner_under = partial(Planner, classifier.model, data, favourable=classifier.favourable)
+    plans = planner_under(pricing.cost(data)).plans(people, progress=_among_everyone(at, rows))
+    if pricing.name == PLAIN:
+        return plans.assign(l1_plan=plans["plan"], l1_cost=plans["cost"])
+    plain = planner_under(distance(PLAIN, data)).search(people)
+    words = plans_in_words(plain, encode_people(people.X, data), data)
+    return plans.assign(l1_plan=words, l1_cost=plain["cost"])
 
 
 def _among_everyone(at: Partition, rows: Rows) -> Progress:

@@ -1,6 +1,5 @@
 """The table that `find_plans` returns. Its column types never depend on who is in it."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,23 +11,10 @@ from recourse_assets.costs.base import AdditiveCost, Cost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode_values
 from recourse_assets.decision.moves import apply_links
+from recourse_assets.search.findings import Findings
 from recourse_assets.search.tasks import Found
 
 WITH_PLAN = ("optimal", "best_found")
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """All that the searches found out about some people."""
-
-    start: Floats
-    score: Floats
-    """NaN where the classifier refuses the row."""
-    rejected: Mask
-    full_aim: float
-    aim: Floats
-    plans: list[Found]
-    highest: Found
 
 
 def alternative_prefix(number: int) -> str:
@@ -45,32 +31,32 @@ def value_columns(prefix: str, encoded: Floats, data: Dataset) -> dict[str, Any]
 
 
 def plan_table(
-    outcome: Outcome, people: pd.DataFrame, scorer: Scorer, data: Dataset, cost: Cost
+    findings: Findings, people: pd.DataFrame, scorer: Scorer, data: Dataset, cost: Cost
 ) -> pd.DataFrame:
-    plans = _cheapest_first(outcome.plans)
-    first, approved = plans[0], ~outcome.rejected & ~np.isnan(outcome.score)
+    plans = _cheapest_first(findings.plans)
+    first, approved = plans[0], ~findings.rejected & ~np.isnan(findings.score)
     status = np.select(
         [approved, first.has_plan & first.proven, first.has_plan, first.proven], [0, 1, 2, 3], 4
     )
     bound = np.where(first.proven, first.cost, np.fmin(first.bound, first.cost))
-    after = apply_links(data, outcome.start, first.chosen)
+    after = apply_links(data, findings.start, first.chosen)
     columns = {
         "status": _texts(["approved", *WITH_PLAN, "impossible", "unknown"], status),
         "cost": np.where(approved, 0.0, first.cost),
-        "score_before": outcome.score,
-        "score_after": np.where(approved, outcome.score, first.score),
-        **value_columns("to.", np.where(approved[:, None], outcome.start, after), data),
-        "aim": outcome.aim,
-        "bound": np.where(outcome.rejected, bound, np.nan),
-        "best_score": outcome.highest.score,
-        "note": pd.array(_notes(outcome, people, scorer, data, cost), dtype="str"),
+        "score_before": findings.score,
+        "score_after": np.where(approved, findings.score, first.score),
+        **value_columns("to.", np.where(approved[:, None], findings.start, after), data),
+        "aim": findings.aim,
+        "bound": np.where(findings.rejected, bound, np.nan),
+        "best_score": findings.highest.score,
+        "note": pd.array(_notes(findings, people, scorer, data, cost), dtype="str"),
     }
     for number, plan in enumerate(plans[1:], start=2):
         prefix = alternative_prefix(number)
         status = np.where(plan.has_plan, ~plan.proven, 2)
         columns[f"{prefix}status"] = _texts([*WITH_PLAN, None], status)
         columns[f"{prefix}cost"], columns[f"{prefix}score_after"] = plan.cost, plan.score
-        after = apply_links(data, outcome.start, plan.chosen)
+        after = apply_links(data, findings.start, plan.chosen)
         columns |= value_columns(f"{prefix}to.", after, data)
     return pd.DataFrame(columns, index=people.index)
 
@@ -92,7 +78,7 @@ def _cheapest_first(plans: list[Found]) -> list[Found]:
 
 
 def _notes(
-    outcome: Outcome, people: pd.DataFrame, scorer: Scorer, data: Dataset, cost: Cost
+    findings: Findings, people: pd.DataFrame, scorer: Scorer, data: Dataset, cost: Cost
 ) -> np.ndarray:
     notes = np.full(len(people), "", dtype=object)
 
@@ -101,7 +87,7 @@ def _notes(
             notes[rows] += np.where(notes[rows] == "", "", " ").astype(object) + text
 
     for column, (name, feature) in enumerate(data.features.items()):
-        values = outcome.start[:, column]
+        values = findings.start[:, column]
         blank = np.isnan(values)
         if feature.has_levels:
             unseen = blank & people[name].notna().to_numpy()
@@ -111,11 +97,11 @@ def _notes(
                 add(rows, f"{name} is '" + levels + f"', a level that is new and so {fate}.")
         if not scorer.takes_blank[column]:
             add(blank, f"The classifier can't score a person without {name}; supply it.")
-    add(np.isnan(outcome.score) & (notes == ""), "The classifier gave no score.")
+    add(np.isnan(findings.score) & (notes == ""), "The classifier gave no score.")
 
-    first, highest = outcome.plans[0], outcome.highest
-    add(outcome.aim < outcome.full_aim, "This plan passes the cutoff, but not the whole margin.")
-    add(outcome.rejected & ~first.proven, _why_unproven(scorer, cost))
+    first, highest = findings.plans[0], findings.highest
+    add(findings.aim < findings.full_aim, "This plan passes the cutoff, but not the whole margin.")
+    add(findings.rejected & ~first.proven, _why_unproven(scorer, cost))
     add(highest.has_plan & ~highest.proven, "A limit was reached, so best_score may be too low.")
     notes[notes == ""] = None
     return notes

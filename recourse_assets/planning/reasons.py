@@ -40,7 +40,9 @@ def principal_reasons(
             ranked[rows] = _worst(explain(encoded[rows]))
     phrases, codes = _phrases(ranked, encoded, unscored, data)
     words = pd.array(phrases, dtype="str")
-    columns = {name: words.take(codes[:, at], allow_fill=True) for at, name in enumerate(REASONS)}
+    columns = {
+        name: words.take(codes[:, rank], allow_fill=True) for rank, name in enumerate(REASONS)
+    }
     return pd.DataFrame(columns, index=people.index)
 
 
@@ -82,8 +84,10 @@ def blanks_warning(blanks: pd.Series) -> str | None:
 def _refused(scorer: Scorer, encoded: Floats, data: Dataset) -> Mask:
     has_levels = np.array([feature.has_levels for feature in data.features.values()])
     refused = np.isnan(unseen_as_blank(encoded, has_levels)) & ~scorer.takes_blank
-    for at in np.flatnonzero(has_levels):
-        refused[:, at] |= np.isin(encoded[:, at], np.flatnonzero(~scorer.takes_level[at]))
+    for column in np.flatnonzero(has_levels):
+        refused[:, column] |= np.isin(
+            encoded[:, column], np.flatnonzero(~scorer.takes_level[column])
+        )
     return refused
 
 
@@ -100,10 +104,10 @@ def _phrases(
     """The distinct phrases, and the position among them of each entry of `ranked`."""
     phrases: list[str] = []
     codes = np.full(ranked.shape, -1)
-    for at, feature in enumerate(data.features.values()):
+    for column, feature in enumerate(data.features.values()):
         for refused in (False, True):
-            person, rank = np.nonzero((ranked == at) & (unscored == refused)[:, None])
-            values = encoded[person, at]
+            person, rank = np.nonzero((ranked == column) & (unscored == refused)[:, None])
+            values = encoded[person, column]
             # All known values of a number are worded alike.
             which, cases = pd.factorize(
                 values * 0 if feature.is_number else values, use_na_sentinel=False
@@ -134,14 +138,16 @@ def _phrase(feature: Feature, value: float, refused: bool) -> str:
 def _decisive(scorer: Scorer, rows: Floats, data: Dataset, cutoff: float) -> Mask:
     blank = np.isnan(rows)
     decisive = np.zeros(rows.shape, dtype=bool)
-    for at, (name, feature) in enumerate(data.features.items()):
+    for column, (name, feature) in enumerate(data.features.items()):
         quantiles = np.array(data.reference.columns[name].quantiles)
         ordinary = np.unique(quantiles[np.rint(_ORDINARY * (len(quantiles) - 1)).astype(int)])
         if not feature.is_number:
             ordinary = np.arange(len(feature.levels) or 2)
         fillings = np.full((len(ordinary), rows.shape[1]), np.nan)
-        fillings[:, at] = ordinary
-        decisive[blank[:, at], at] = _any_approves(scorer, rows[blank[:, at]], fillings, cutoff)
+        fillings[:, column] = ordinary
+        decisive[blank[:, column], column] = _any_approves(
+            scorer, rows[blank[:, column]], fillings, cutoff
+        )
     together = ~decisive.any(axis=1) & (blank.sum(axis=1) > 1)
     if together.any():
         others = approved_background(scorer, data, cutoff)

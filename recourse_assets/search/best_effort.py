@@ -11,16 +11,28 @@ import numpy as np
 from recourse_assets.arrays import Floats, Ints
 from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.costs.base import AdditiveCost, Cost
+from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode
 from recourse_assets.decision.limits import Limits
 from recourse_assets.decision.moves import apply_links, remove_links
 from recourse_assets.search.generators.heuristic import best_found
-from recourse_assets.search.inputs import price_plans
+from recourse_assets.search.pricing import price_plans
 from recourse_assets.search.tasks import Found, Searcher, Task, Tick
 
 PEOPLE_A_TICK = 512
 WAYS_TO_DIFFER = 3
+
+
+def searcher_for(scorer: Scorer, data: Dataset, cost: Cost, threads: int) -> Searcher:
+    exact = None
+    if scorer.form is not None:
+        from recourse_assets.search.exact.searcher import ExactSearcher
+
+        additive = cost if isinstance(cost, AdditiveCost) else distance("l1", data)
+        assert isinstance(additive, AdditiveCost)
+        exact = ExactSearcher(scorer, data, additive, threads)
+    return BestEffortSearcher(scorer, data, cost, exact)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,8 @@ from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.loading import read_dataset
+from recourse_assets.planning.generators import actionable_recourse, interventional_tree
 from recourse_assets.planning.plan_table import WITH_PLAN
-from recourse_assets.search.generators.actionable_recourse import actionable_recourse
-from recourse_assets.search.generators.interventional_tree import interventional_tree
 from recourse_assets.studies import drawing
 from recourse_assets.studies.bench import Bench
 from recourse_assets.studies.figures import grid, measured

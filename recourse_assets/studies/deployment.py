@@ -20,9 +20,8 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.moves import changed
 from recourse_assets.pipeline.project import RECORDED
+from recourse_assets.planning.generators import keane_smyth, wachter
 from recourse_assets.planning.plan_table import WITH_PLAN
-from recourse_assets.search.generators.keane_smyth import keane_smyth
-from recourse_assets.search.generators.wachter import wachter
 from recourse_assets.studies import drawing
 from recourse_assets.studies.bench import Bench
 from recourse_assets.studies.figures import grid, measured

@@ -11,11 +11,13 @@ from recourse_assets.classifiers.reading import read_model
 from recourse_assets.datasets.encoding import decode, encode
 from recourse_assets.decision.limits import limits_of
 from recourse_assets.decision.moves import allowed_values, apply_links, obeys_rules, remove_links
-from recourse_assets.search.generators.actionable_recourse import actionable_recourse
+from recourse_assets.planning.generators import (
+    actionable_recourse,
+    interventional_tree,
+    keane_smyth,
+    wachter,
+)
 from recourse_assets.search.generators.heuristic import best_found
-from recourse_assets.search.generators.interventional_tree import interventional_tree
-from recourse_assets.search.generators.keane_smyth import keane_smyth
-from recourse_assets.search.generators.wachter import wachter
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.classifiers import zoo
 

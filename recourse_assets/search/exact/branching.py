@@ -31,10 +31,10 @@ CAP_GROWTH = 1.4
 
 @dataclass(frozen=True)
 class Goal:
-    """The cheapest points above the margin `hope`, or when `climbing` the highest point."""
+    """The cheapest points above the margin `required`, or when `climbing` the highest point."""
 
-    hope: float
-    sure: float
+    required: float
+    certain: float
     slots: int = 1
     climbing: bool = False
 
@@ -53,13 +53,17 @@ def search_menu(
     )
     work = _workspace(model, menu)
     state = work.state[0]
-    state["depth"], state["sure"], state["climbing"] = NONE, goal.sure, goal.climbing
+    state["depth"], state["certain"], state["climbing"] = (
+        NONE,
+        goal.certain,
+        goal.climbing,
+    )
     timed, since = NONE, 0.0
     while (person := int(state["person"])) < people and not stop.is_set():
         if person != timed:
             timed, since = person, time.monotonic()
         out_of_time = time_limit is not None and time.monotonic() - since > time_limit
-        _advance(model, menu, work, found, float(goal.hope), int(node_limit), out_of_time)
+        _advance(model, menu, work, found, float(goal.required), int(node_limit), out_of_time)
     return found
 
 
@@ -84,7 +88,7 @@ def _advance(
     menu: Menu,
     work: Work,
     found: Shortlist,
-    hope: float,
+    required: float,
     node_limit: int,
     out_of_time: bool,
 ) -> None:
@@ -93,7 +97,12 @@ def _advance(
     for _ in range(NODES_A_TURN):
         person = state.person
         if found.nodes[person] == 0:
-            state.hope, state.to_beat, state.cap, state.cleared = hope, np.inf, np.inf, 0.0
+            state.required, state.to_beat, state.cap, state.cleared = (
+                required,
+                np.inf,
+                np.inf,
+                0.0,
+            )
             state.saving = 0.0
         if state.depth == NONE:
             open_root(model, menu, work, person)

@@ -25,7 +25,7 @@ class LeafMasks:
     first_cuts: Ints
     cuts: Records
     masks: Ints
-    doomed: Ints
+    excluded: Ints
 
 
 def leaf_masks(trees: Trees, features: Sequence[Feature]) -> LeafMasks:
@@ -54,7 +54,7 @@ def leaf_masks(trees: Trees, features: Sequence[Feature]) -> LeafMasks:
         np.array(first_cuts),
         np.array(table.cuts, dtype=CUT),
         np.array(table.masks),
-        np.concatenate(table.doomed),
+        np.concatenate(table.excluded),
     )
 
 
@@ -63,7 +63,7 @@ class _CutTable:
         self.stride = stride
         self.cuts: list[tuple[int, int, int]] = []
         self.masks: list[Ints] = []
-        self.doomed: list[Ints] = [np.empty(0, dtype=np.int64)]
+        self.excluded: list[Ints] = [np.empty(0, dtype=np.int64)]
 
     def add_set(self, reached: Mask) -> None:
         self.cuts.append((len(self.masks), 0, 0))
@@ -71,15 +71,19 @@ class _CutTable:
 
     def add_side(self, last_cut: Ints, top: int) -> None:
         """The cuts 0 to `top`, each of which a leaf survives up to its `last_cut`."""
-        mortal = np.flatnonzero(last_cut < top)
-        mortal = mortal[np.argsort(last_cut[mortal])]
-        dead = sum(map(len, self.doomed)) + np.searchsorted(last_cut[mortal], np.arange(top + 1))
-        self.doomed.append(mortal)
+        excludable = np.flatnonzero(last_cut < top)
+        excludable = excludable[np.argsort(last_cut[excludable])]
+        offsets = sum(map(len, self.excluded)) + np.searchsorted(
+            last_cut[excludable], np.arange(top + 1)
+        )
+        self.excluded.append(excludable)
         for cut in range(top + 1):
             if cut % self.stride == 0:
                 self.add_set(last_cut >= cut)
             else:
-                self.cuts.append((len(self.masks) - 1, dead[cut - cut % self.stride], dead[cut]))
+                self.cuts.append(
+                    (len(self.masks) - 1, offsets[cut - cut % self.stride], offsets[cut])
+                )
 
 
 def _layers(trees: Trees) -> Iterator[Ints]:

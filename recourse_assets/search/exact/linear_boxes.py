@@ -2,8 +2,8 @@
 
 At an exchange rate between margin and price, each feature has a best option by itself. What those
 cost, plus the margin still lacking at that rate, is a lower bound on the price of any plan in the
-box, however concave the prices are. The best rate is that between a `poor` point, which falls
-short, and a `rich` one, which doesn't, when no other point improves on them.
+box, however concave the prices are. The best rate is that between an `infeasible` point, which
+falls short, and a `feasible` one, when no other point improves on them.
 """
 
 import numpy as np
@@ -36,46 +36,48 @@ MOST_RATES = 30
 def examine_linear(model: Model, menu: Menu, work: Work, found: Shortlist) -> tuple[int, int]:
     """Where to split the top box, or NONE twice if it holds nothing more of interest."""
     state, options, notes = work.state[0], work.options, work.notes
-    box, poor, rich = work.boxes[state.depth], work.points[0], work.points[1]
+    box, infeasible, feasible = work.boxes[state.depth], work.points[0], work.points[1]
     base, places = menu.base[state.person], menu.places[state.person]
     max_changes = menu.max_changes[state.person]
     rounding, unsettled = _rounding(notes, places, model.links)
-    need = state.hope - base - rounding
+    need = state.required - base - rounding
 
-    _best_options(box, options, notes, 0.0, 1.0, max_changes, rich)
-    if _gain(rich, options) <= need:
+    _best_options(box, options, notes, 0.0, 1.0, max_changes, feasible)
+    if _gain(feasible, options) <= need:
         return NONE, NONE
-    copy_corner(box, notes, poor)
+    copy_corner(box, notes, infeasible)
     rate, bound = 0.0, corner_price(box, options, notes)
     if not state.climbing:
-        if _gain(poor, options) > need:
-            rich = poor
+        if _gain(infeasible, options) > need:
+            feasible = infeasible
         else:
             rate, bound = _best_rate(box, options, notes, work.points, need, max_changes)
 
-    follow_links(rich, options, notes, model.links)
+    follow_links(feasible, options, notes, model.links)
     one, other = broken_tie(notes, places, model.links, model.rules)
-    repeat = repeated_feature(rich, box, notes, menu.taken[state.person])
-    margin = base + _gain(rich, options) + _rounding(notes, places, model.links)[0]
+    repeat = repeated_feature(feasible, box, notes, menu.taken[state.person])
+    margin = base + _gain(feasible, options) + _rounding(notes, places, model.links)[0]
     if one == NONE and repeat == NONE:
-        offer(rich, margin, options, notes, work.state, found)
+        offer(feasible, margin, options, notes, work.state, found)
     if bound >= state.budget:
         return NONE, NONE
-    if state.climbing and base + _gain(rich, options) + rounding <= state.hope:
+    if state.climbing and base + _gain(feasible, options) + rounding <= state.required:
         return NONE, NONE
 
     spare = state.budget - bound
-    if rate > 0 and _drop_hopeless(box, options, notes, work.points[2], rate, spare, max_changes):
+    if rate > 0 and _drop_by_reduced_cost(
+        box, options, notes, work.points[2], rate, spare, max_changes
+    ):
         return AGAIN, NONE
     if repeat != NONE:
         home = notes[repeat].home
-        return repeat, home if rich[repeat].first > home else home - 1
+        return repeat, home if feasible[repeat].first > home else home - 1
     if one != NONE or unsettled != NONE:
         if one == NONE:
             one = other = unsettled
         blame_only(notes, one, other, model.links)
         return choose_split(box, options, notes, state.budget)
-    return _split_between(box, options, notes, poor, rich)
+    return _split_between(box, options, notes, infeasible, feasible)
 
 
 @kernel
@@ -96,8 +98,8 @@ def _rounding(notes: Records, places: Records, links: Records) -> tuple[float, i
         if link.whole and cause.least == cause.most:
             push = link.by * (cause.least - cause.start)
             total += pull * (np.rint(push) - push)
-        elif link.wobble > 0 and cause.least < cause.most:
-            total, unsettled = total + link.wobble * abs(pull), link.cause
+        elif link.max_rounding > 0 and cause.least < cause.most:
+            total, unsettled = total + link.max_rounding * abs(pull), link.cause
     return total, unsettled
 
 
@@ -136,26 +138,29 @@ def _best_options(
 def _best_rate(
     box: Box, options: Records, notes: Records, points: Records, need: float, max_changes: int
 ) -> tuple[float, float]:
-    """Draw `poor` and `rich` together. Returns the rate and its bound; `trial` is its point."""
-    poor, rich, trial = points[0], points[1], points[2]
+    """Draw the two points together. Returns the rate and its bound; `trial` is its point."""
+    infeasible, feasible, trial = points[0], points[1], points[2]
     rate = bound = 0.0
     for _ in range(MOST_RATES):
-        poor_price, poor_gain = corner_price(poor, options, notes), _gain(poor, options)
-        rate = corner_price(rich, options, notes) - poor_price
-        rate = max(rate / (_gain(rich, options) - poor_gain), 0.0)
+        infeasible_price, infeasible_gain = (
+            corner_price(infeasible, options, notes),
+            _gain(infeasible, options),
+        )
+        rate = corner_price(feasible, options, notes) - infeasible_price
+        rate = max(rate / (_gain(feasible, options) - infeasible_gain), 0.0)
         _best_options(box, options, notes, 1.0, rate, max_changes, trial)
         gain = _gain(trial, options)
         bound = corner_price(trial, options, notes) + rate * (need - gain)
-        if bound >= (poor_price + rate * (need - poor_gain)) * (1 - 1e-14):
+        if bound >= (infeasible_price + rate * (need - infeasible_gain)) * (1 - 1e-14):
             break
-        replaced = rich if gain > need else poor
+        replaced = feasible if gain > need else infeasible
         for feature in range(len(box)):
             replaced[feature] = trial[feature]
     return rate, bound
 
 
 @kernel
-def _drop_hopeless(
+def _drop_by_reduced_cost(
     box: Box,
     options: Records,
     notes: Records,
@@ -190,15 +195,15 @@ def _drop_hopeless(
 
 @kernel
 def _split_between(
-    box: Box, options: Records, notes: Records, poor: Box, rich: Box
+    box: Box, options: Records, notes: Records, infeasible: Box, feasible: Box
 ) -> tuple[int, int]:
     """Part the two points where their gains differ most. If they are one, split anywhere."""
     chosen, widest = NONE, 0.0
     for feature in range(len(box)):
-        gap = abs(options[rich[feature].first].gain - options[poor[feature].first].gain)
+        gap = abs(options[feasible[feature].first].gain - options[infeasible[feature].first].gain)
         if gap > widest:
             chosen, widest = feature, gap
         notes[feature].blame = 1.0
     if chosen == NONE:
         return choose_split(box, options, notes, 0.0)
-    return chosen, (poor[chosen].first + rich[chosen].first - 1) // 2
+    return chosen, (infeasible[chosen].first + feasible[chosen].first - 1) // 2

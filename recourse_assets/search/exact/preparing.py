@@ -47,7 +47,7 @@ def prepare(form: Trees | Linear, data: Dataset) -> Model:
         leaves.leaf_values,
         leaves.cuts,
         leaves.masks,
-        leaves.doomed,
+        leaves.excluded,
     )
 
 

@@ -37,7 +37,7 @@ def rule_out_leaves(
     model: Model, box: Box, options: Records, notes: Records, reachable: Ints
 ) -> None:
     """Clear the leaves that the box has lost since its mask was last brought up to date."""
-    cuts, masks, doomed = model.cuts, model.masks, model.doomed
+    cuts, masks, excluded = model.cuts, model.masks, model.excluded
     for feature in range(len(box)):
         run, axis = box[feature], model.axes[feature]
         new_first = run.first != run.masked_first or axis.pushed
@@ -54,9 +54,9 @@ def rule_out_leaves(
             low = _cell_of(notes[feature].least, thresholds)
             high = _cell_of(notes[feature].most, thresholds)
         if new_first:
-            _apply_cut(cuts[axis.cut + 1 + low], masks, doomed, reachable)
+            _apply_cut(cuts[axis.cut + 1 + low], masks, excluded, reachable)
         if new_last:
-            _apply_cut(cuts[axis.cut + 2 * axis.cells - high], masks, doomed, reachable)
+            _apply_cut(cuts[axis.cut + 2 * axis.cells - high], masks, excluded, reachable)
 
 
 @kernel
@@ -94,12 +94,12 @@ def mark_best(
 
 
 @kernel
-def _apply_cut(cut: Any, masks: Ints, doomed: Ints, reachable: Ints) -> None:
+def _apply_cut(cut: Any, masks: Ints, excluded: Ints, reachable: Ints) -> None:
     mask = masks[cut.mask]
     for word in range(len(reachable)):
         reachable[word] &= mask[word]
     for position in range(cut.first, cut.stop):
-        reachable[doomed[position] >> 6] &= ~(1 << (doomed[position] & 63))
+        reachable[excluded[position] >> 6] &= ~(1 << (excluded[position] & 63))
 
 
 @kernel

@@ -39,17 +39,17 @@ NOTE = _record(start=float, home=int, least=float, most=float, blame=float)
 AXIS = _record(
     span=float, cells=int, threshold=int, cut=int, levels=bool, unordered=bool, pushed=bool
 )
-# The leaves that survive a cut are those of a mask, less `doomed[first:stop]`.
+# The leaves that survive a cut are those of a mask, less `excluded[first:stop]`.
 CUT = _record(mask=np.int32, first=np.int32, stop=np.int32)
-# `wobble` is the most that rounding can add to the push.
-LINK = _record(cause=int, effect=int, by=float, whole=bool, wobble=float)
+# `max_rounding` is the most that rounding can add to the push.
+LINK = _record(cause=int, effect=int, by=float, whole=bool, max_rounding=float)
 RULE = _record(small=int, large=int, times=float, plus=float)
 STATE = _record(
     person=int,
     depth=int,  # of the top box
     climbing=bool,  # looking for the highest point, not the cheapest
-    hope=float,  # the margin above which a point is worth listing
-    sure=float,  # and above which it is surely approved
+    required=float,  # the margin above which a point is worth listing
+    certain=float,  # and above which it is surely approved
     corner_margin=float,  # NaN until scored; the near half of a box inherits it
     budget=float,  # a point must cost less than this: the lesser of the next two
     to_beat=float,  # the price of the best point that is sure
@@ -73,7 +73,7 @@ class Model(NamedTuple):
     leaf_values: Floats
     cuts: Records
     masks: Ints
-    doomed: Ints
+    excluded: Ints
 
 
 class Menu(NamedTuple):
@@ -109,12 +109,12 @@ class Work(NamedTuple):
 
 
 class Shortlist(NamedTuple):
-    """Each person's cheapest points above `hope`, in no order."""
+    """Each person's cheapest points above `required`, in no order."""
 
     values: Floats
     costs: Floats
     prices: Floats
     """inf in an empty slot."""
     floor: Floats
-    """Every point above `hope` that costs less than this is listed."""
+    """Every point above `required` that costs less than this is listed."""
     nodes: Ints

@@ -37,19 +37,17 @@ class ExactSearcher:
     scorer: Scorer
     data: Dataset
     cost: AdditiveCost
-    node_limit: int
-    time_limit: float | None
     threads: int
 
     def cheapest(self, task: Task, aim: float, tick: Tick | None = None) -> Found:
-        hope, sure = self._doubtful_margins(aim)
-        listed = self._search(task, Goal(hope, sure=hope), tick)
+        required, certain = self._doubtful_margins(aim)
+        listed = self._search(task, Goal(required, certain=required), tick)
         found = self._checked(task, listed, aim)
         refused = np.flatnonzero(np.isfinite(listed.prices[:, 0]) & ~found.has_plan)
         size = LISTED_POINTS // DOUBTFUL_POINTS
         for first in range(0, len(refused), size):
             rows = refused[first : first + size]
-            listed = self._search(task[rows], Goal(hope, sure, DOUBTFUL_POINTS))
+            listed = self._search(task[rows], Goal(required, certain, DOUBTFUL_POINTS))
             found[rows] = self._checked(task[rows], listed, aim)
         return found
 
@@ -79,13 +77,13 @@ class ExactSearcher:
         return margin - error, margin + error
 
     def _search(self, task: Task, goal: Goal, tick: Tick | None = None) -> Shortlist:
-        model, stop = self._model, Event()
+        model, settings, stop = self._model, self.data.config.plans, Event()
         share = ceil(len(task) / (1 if self.threads == 1 else CHUNKS_A_THREAD * self.threads))
         size = max(1, min(share, MENU_ENTRIES // (1 + menu_width(model, self.data, task))))
 
         def search_chunk(first: int) -> Shortlist:
             menu = build_menu(self.scorer, model, self.data, self.cost, task[first : first + size])
-            return search_menu(model, menu, goal, self.node_limit, self.time_limit, stop)
+            return search_menu(model, menu, goal, settings.node_limit, settings.time_limit, stop)
 
         chunks = []
         with ThreadPoolExecutor(self.threads) as pool, ExitStack() as leaving:

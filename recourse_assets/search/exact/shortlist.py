@@ -18,13 +18,13 @@ def offer(
 ) -> None:
     """List a point that obeys the rules if it is good enough, and ask more of the next one."""
     state, price = states[0], corner_price(point, options, notes)
-    if margin <= state.hope or price >= state.budget:
+    if margin <= state.required or price >= state.budget:
         return
     person, slot = state.person, 0
     if state.climbing:
-        state.hope = margin + HIGHER
+        state.required = margin + HIGHER
     else:
-        if margin > state.sure:
+        if margin > state.certain:
             state.budget = state.to_beat = price * CHEAPER - state.saving
             found.floor[person] = min(found.floor[person], price)
         for other in range(found.prices.shape[1]):

@@ -27,7 +27,7 @@ def examine_trees(model: Model, menu: Menu, work: Work, found: Shortlist) -> tup
     first_leaves, values = model.first_leaves, model.leaf_values
     rule_out_leaves(model, box, options, notes, reachable)
     best = base + sum_of_best(reachable, first_leaves, values)
-    if best <= state.hope:
+    if best <= state.required:
         return NONE, NONE
 
     if np.isnan(state.corner_margin):
@@ -44,7 +44,7 @@ def examine_trees(model: Model, menu: Menu, work: Work, found: Shortlist) -> tup
         state.corner_margin = base + sum_of_best(corner_leaves, first_leaves, values)
         offer(corner, state.corner_margin, options, notes, work.state, found)
     # Either no point here outscores the corner, or none can cost less than it does.
-    if best <= max(state.corner_margin, state.hope) or state.corner_margin > state.sure:
+    if best <= max(state.corner_margin, state.required) or state.corner_margin > state.certain:
         return NONE, NONE
 
     in_play = _blame_spans(box, options, notes, model.axes)

@@ -142,30 +142,30 @@ def _leap(space: Space, who: Ints) -> tuple[Ints, Floats]:
 def _menu(space: Space, ends: Floats) -> Menu:
     """Every level, and for numbers some strides towards each of `ends`."""
     everyone, options = np.arange(len(space.before)), {}
-    for at, spec in enumerate(space.data.features.values()):
-        if not space.free[:, at].any():
+    for column, spec in enumerate(space.data.features.values()):
+        if not space.free[:, column].any():
             continue
-        start = space.before[:, at, None]
+        start = space.before[:, column, None]
         if spec.has_levels:
             wanted = np.tile(np.arange(len(spec.levels), dtype=float), (len(start), 1))
         else:
-            strides = (start + (end[:, at, None] - start) * _STRIDES for end in ends)
+            strides = (start + (end[:, column, None] - start) * _STRIDES for end in ends)
             wanted = np.hstack([start, *strides])
-        options[at] = space.snap_feature(everyone, at, wanted)
+        options[column] = space.snap_feature(everyone, column, wanted)
     return _distinct(options)
 
 
 def _retreats(space: Space, who: Ints, shares: Floats) -> Menu:
     """Values between the start and the best plan: `shares` of each change, and one step less."""
     options = {}
-    for at, spec in enumerate(space.data.features.values()):
-        start, end = space.before[who, at, None], space.best[who, at, None]
+    for column, spec in enumerate(space.data.features.values()):
+        start, end = space.before[who, column, None], space.best[who, column, None]
         if spec.kind == "category":
-            options[at] = start
-        elif space.free[:, at].any():
+            options[column] = start
+        elif space.free[:, column].any():
             back = end - np.sign(end - start) * np.minimum(Grid.of(spec).step, np.abs(end - start))
             wanted = np.hstack([start + (end - start) * shares, back])
-            options[at] = space.snap_feature(who, at, wanted)
+            options[column] = space.snap_feature(who, column, wanted)
     return _distinct(options)
 
 
@@ -173,15 +173,15 @@ def _narrow(space: Space, ends: Floats, who: Ints) -> None:
     """Pulls `ends` in to about where a change on its own costs as much as the best plan."""
     numbers = [spec.is_number for spec in space.data.features.values()]
     for end in ends:
-        row, at = np.nonzero((space.free & numbers & changed(space.before, end))[who])
+        row, column = np.nonzero((space.free & numbers & changed(space.before, end))[who])
         person, line = who[row], np.arange(len(row))
         plans = space.before[person]
-        near, far = plans[line, at], end[person, at]
+        near, far = plans[line, column], end[person, column]
         for _ in range(8):
-            plans[line, at] = middle = (near + far) / 2
+            plans[line, column] = middle = (near + far) / 2
             affordable = space.price(person, space.snap(person, plans)) < space.best_cost[person]
             near, far = np.where(affordable, middle, near), np.where(affordable, far, middle)
-        end[person, at] = far
+        end[person, column] = far
 
 
 def _distinct(options: dict[int, Floats]) -> Menu:

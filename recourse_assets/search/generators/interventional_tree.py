@@ -1,41 +1,26 @@
 """The allocation paper's second method: plans guided by interventional TreeSHAP."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints
 from recourse_assets.classifiers.attribution.shapley import approved_background, explainer
 from recourse_assets.classifiers.forms import Scorer
-from recourse_assets.costs.base import Cost
-from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.search.generators.running import Method, run_method
-from recourse_assets.search.generators.space import Space, least_of_each, log_odds, with_each
+from recourse_assets.moved import forwarding
+from recourse_assets.search.generators.space import (
+    Method,
+    Space,
+    least_of_each,
+    log_odds,
+    with_each,
+)
 
 VALUES_TRIED = 101
 
-
-def interventional_tree(
-    classifier: Any,
-    people: pd.DataFrame,
-    data: Dataset,
-    cost: Cost | None = None,
-    cutoff: float = 0.5,
-    **options: Any,
-) -> pd.DataFrame:
-    """Changes features in the order of their Shapley values, the most harmful first.
-
-    Each goes to its cheapest value that brings approval, which ends the plan, or else to the one
-    that scores highest. `cost` defaults to the total log-percentile shift. The table is that of
-    `find_plans`, as are the `options`: margin, favourable, max_changes, overrides and progress.
-    """
-    cost = distance("percentile", data) if cost is None else cost
-    return run_method(_prepare, classifier, people, data, cost, cutoff, **options)
+__getattr__ = forwarding(__name__, "interventional_tree")
 
 
-def _prepare(scorer: Scorer, data: Dataset, aim: float) -> Method:
+def most_harmful_first(scorer: Scorer, data: Dataset, aim: float) -> Method:
     explain = explainer(scorer, approved_background(scorer, data, aim))
 
     def method(space: Space) -> None:

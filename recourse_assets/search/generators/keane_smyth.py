@@ -1,50 +1,24 @@
 """Keane and Smyth's case-based method (2020), as in Appendix I.1 of the cost paper."""
 
-from functools import partial
-from typing import Any
-
 import numpy as np
-import pandas as pd
 from scipy.spatial import KDTree
 
 from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.forms import Scorer
-from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
-from recourse_assets.search.generators.running import Method, run_method
-from recourse_assets.search.generators.space import Space, spans
+from recourse_assets.moved import forwarding
+from recourse_assets.search.generators.space import Method, Space, spans
 
 TRAINING_ROWS = 30_000
 UNLIKE_NEIGHBOURS = 20
 SAME_WITHIN = 0.05
 """Two numbers count as the same within this share of the range."""
 
-
-def keane_smyth(
-    classifier: Any,
-    people: pd.DataFrame,
-    data: Dataset,
-    cost: Cost,
-    cutoff: float = 0.5,
-    *,
-    max_changes: int = 1,
-    neighbours: int = 100,
-    **options: Any,
-) -> pd.DataFrame:
-    """Gives each person the cheapest change that works among those of the nearest cases.
-
-    A case is a rejected training row, with its difference from the nearest approved row that
-    differs in at most `max_changes` features. The table is that of `find_plans`, as are the
-    `options`: margin, favourable, overrides and progress.
-    """
-    prepare = partial(_prepare, max_changes=max_changes, neighbours=neighbours)
-    return run_method(
-        prepare, classifier, people, data, cost, cutoff, max_changes=max_changes, **options
-    )
+__getattr__ = forwarding(__name__, "keane_smyth")
 
 
-def _prepare(
+def case_based(
     scorer: Scorer, data: Dataset, aim: float, *, max_changes: int, neighbours: int
 ) -> Method:
     starts, ends = _cases(scorer, data, aim, max_changes)

@@ -1,6 +1,6 @@
 """Some people's possible plans, and the cheapest approved one that each has been shown so far."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +14,7 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.decision.grid import Grid
 from recourse_assets.decision.limits import Limits
 from recourse_assets.decision.moves import apply_links, changed, may_choose, obeys_rules, reach
-from recourse_assets.search.inputs import price_plans
+from recourse_assets.search.pricing import price_plans
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,8 @@ class Space:
     def ends(self) -> Floats:
         """Shape (2, people, features): the lowest and the highest value within reach."""
         pairs = [
-            reach(self.data, name, self.before[:, at], self.limits)
-            for at, name in enumerate(self.data.features)
+            reach(self.data, name, self.before[:, column], self.limits)
+            for column, name in enumerate(self.data.features)
         ]
         low, high = np.transpose(pairs, (1, 2, 0))
         return np.where(low <= high, [low, high], self.before)
@@ -85,8 +85,8 @@ class Space:
     def snap(self, who: Ints, wanted: Floats) -> Floats:
         """`snap_feature` for whole rows."""
         chosen = self.before[who]
-        for at in np.flatnonzero(self.free.any(axis=0)).tolist():
-            chosen[:, at] = self.snap_feature(who, at, wanted[:, at, None])[:, 0]
+        for column in np.flatnonzero(self.free.any(axis=0)).tolist():
+            chosen[:, column] = self.snap_feature(who, column, wanted[:, column, None])[:, 0]
         return chosen
 
     def price(self, who: Ints, chosen: Floats) -> Floats:
@@ -112,6 +112,10 @@ class Space:
     def plans(self) -> Floats:
         """The best plans with their links applied; a row of NaN where there is none."""
         return apply_links(self.data, self.before, self.best)
+
+
+Method = Callable[[Space], None]
+"""Attempts plans for everyone in the space, all of whom are rejected."""
 
 
 def least_of_each(who: Ints, key: Floats, among: Mask, count: int = 1) -> Ints:

@@ -1,43 +1,15 @@
 """The method of Wachter, Mittelstadt and Russell (2017), as in Appendix I.2 of the cost paper."""
 
-from functools import partial
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints
-from recourse_assets.costs.base import Cost
-from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.search.generators.running import run_method
+from recourse_assets.moved import forwarding
 from recourse_assets.search.generators.space import Space, log_odds, spans
 
-
-def wachter(
-    classifier: Any,
-    people: pd.DataFrame,
-    data: Dataset,
-    cost: Cost,
-    cutoff: float = 0.5,
-    *,
-    max_changes: int = 1,
-    candidates: int = 300,
-    steps: int = 12,
-    seed: int = 0,
-    **options: Any,
-) -> pd.DataFrame:
-    """Random candidates descend on cost + lambda * shortfall ** 2 while lambda grows.
-
-    Each keeps only its `max_changes` largest changes, and the cheapest approved one wins. Trees
-    have no gradient, so a step is a random move that is kept if it lowers the loss. The table is
-    that of `find_plans`, as are the `options`: margin, favourable, overrides and progress.
-    """
-    method = partial(_descend, candidates=candidates, steps=steps, seed=seed)
-    options["max_changes"] = max_changes
-    return run_method(lambda *_: method, classifier, people, data, cost, cutoff, **options)
+__getattr__ = forwarding(__name__, "wachter")
 
 
-def _descend(space: Space, *, candidates: int, steps: int, seed: int) -> None:
+def descend(space: Space, *, candidates: int, steps: int, seed: int) -> None:
     rng, (people, width) = np.random.default_rng(seed), space.before.shape
     who = np.repeat(np.arange(people), candidates)
     low, high = space.ends[:, who]

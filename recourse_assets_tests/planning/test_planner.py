@@ -10,7 +10,6 @@ from sklearn.linear_model import LogisticRegression
 import recourse_assets as ra
 from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.datasets.dataset import People
-from recourse_assets.planning.advice import advise
 from recourse_assets.planning.durability import still_approved, survival_by_margin
 from recourse_assets_tests.builders import make_dataset
 
@@ -42,7 +41,7 @@ def school(threshold=9.5, **plans):
 
 def advice(people=PEOPLE, **plans):
     model, data = school(**plans)
-    return advise(model, people, data, ra.distance("l1", data), favourable=1)
+    return ra.Planner(model, data, ra.distance("l1", data), favourable=1).plans(people)
 
 
 def test_a_worked_case():
@@ -107,7 +106,7 @@ def test_a_margin_buys_survival_at_a_cost(german):
 
 
 def test_german_plans_keep_instalments_bearable(german):
-    table = advise(train_classifier(german), german.people(), german, ra.distance("l1", german))
+    table = ra.Planner(train_classifier(german), german, ra.distance("l1", german)).plans(german.X)
     loan = table[table.plan.str.contains("of the loan")]
     assert len(loan) > 50
     assert (loan["to.amount"] <= 400 * loan["to.duration"]).all()

@@ -13,7 +13,7 @@ from xgboost import XGBClassifier
 import recourse_assets as ra
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.moves import changed, obeys_rules
-from recourse_assets.planning import finding as plans_module
+from recourse_assets.planning import planner
 from recourse_assets.search.exact import branching
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.classifiers import zoo
@@ -68,7 +68,7 @@ def test_order_batches_and_threads_change_nothing(loans, monkeypatch):
     model, people, data, cost = loans
     options = {"alternatives": 2, "margin": 0.1}
     whole = ra.find_plans(*loans, threads=1, **options)
-    monkeypatch.setattr(plans_module, "BATCH", 15)
+    monkeypatch.setattr(planner, "BATCH", 15)
     calls = []
     shuffled = people.sample(frac=1, random_state=0).astype({"job": object}).iloc[:, ::-1]
     pieces = ra.find_plans(

@@ -4,17 +4,17 @@ from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.forms import unseen_as_blank
 from recourse_assets.classifiers.wiring import single_precision
-from recourse_assets.costs.base import Cost
 from recourse_assets.costs.inputs import check_frames
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import decode, encode
+from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.grid import Grid
 from recourse_assets.errors import RecourseError
+
+MOST_ALTERNATIVES = 20
 
 
 def check_aim(cutoff: float, margin: float) -> None:
@@ -55,41 +55,8 @@ def encode_people(people: pd.DataFrame, data: Dataset) -> Floats:
     return start
 
 
-def match_overrides(overrides: pd.DataFrame | None, people: pd.DataFrame) -> pd.DataFrame | None:
-    """One row a person, in their order."""
-    if overrides is None:
-        return None
-    check_frames(overrides=overrides)
-    theirs, ours = overrides.index, people.index
-    if theirs.equals(ours):
-        return overrides
-    if theirs.has_duplicates:
-        twice = theirs[theirs.duplicated()][0]
-        raise RecourseError(f"The overrides have two rows for person {twice}. Merge them.")
-    unlike = is_numeric_dtype(theirs) != is_numeric_dtype(ours)
-    if unlike and len(theirs) and len(ours) and not theirs.isin(ours).any():
-        raise RecourseError(
-            f"The overrides are indexed by {theirs.dtype} and the people by {ours.dtype}, so no "
-            "personal rule would apply. Index both by the same ids."
-        )
-    return overrides.reindex(ours)
-
-
-def price_plans(cost: Cost, data: Dataset, start: Floats, chosen: Floats) -> Floats:
-    """What any function charges for encoded plans. Infinity means that it forbids one."""
-    if not len(start):
-        return np.zeros(0)
-    before, after = (decode(rows, data.features) for rows in (start, chosen))
-    prices = np.asarray(cost(before, after), dtype=float)
-    if prices.shape != (len(start),):
-        raise RecourseError(
-            f"A cost must return one number a row. For {len(start)} rows it returned "
-            f"shape {prices.shape}."
-        )
-    for row in np.flatnonzero(~(prices >= 0))[:1]:
-        raise RecourseError(
-            f"The cost is {prices[row]:g} from {before.iloc[row].to_dict()} to "
-            f"{after.iloc[row].to_dict()}. It must be 0 or more, even where a value is blank; "
-            "infinity forbids a change."
-        )
-    return prices
+def check_effort(time_limit: float | None, alternatives: int) -> None:
+    if time_limit is not None and not time_limit > 0:
+        raise RecourseError(f"time_limit is {time_limit}; use seconds above 0, or None.")
+    if alternatives > MOST_ALTERNATIVES:
+        raise RecourseError(f"alternatives is {alternatives}; use at most {MOST_ALTERNATIVES}.")

@@ -1,0 +1,158 @@
+"""The papers' ways to make plans, each reported in the table of `find_plans`."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recourse_assets.arrays import Ints
+from recourse_assets.classifiers.forms import Scorer
+from recourse_assets.classifiers.reading import read_model
+from recourse_assets.costs.base import Cost
+from recourse_assets.costs.distances import distance
+from recourse_assets.costs.inputs import check_cost
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.decision.limits import limits_of
+from recourse_assets.planning.finding import find_plans
+from recourse_assets.planning.inputs import check_aim, check_counts, encode_people
+from recourse_assets.planning.overrides import match_overrides
+from recourse_assets.planning.plan_table import plan_table
+from recourse_assets.search.findings import Findings
+from recourse_assets.search.generators.interventional_tree import most_harmful_first
+from recourse_assets.search.generators.keane_smyth import case_based
+from recourse_assets.search.generators.space import Method, Space
+from recourse_assets.search.generators.wachter import descend
+from recourse_assets.search.tasks import Found
+
+_CELLS_AT_ONCE = 4000  # people times features
+
+
+def keane_smyth(
+    classifier: Any,
+    people: pd.DataFrame,
+    data: Dataset,
+    cost: Cost,
+    cutoff: float = 0.5,
+    *,
+    max_changes: int = 1,
+    neighbours: int = 100,
+    **options: Any,
+) -> pd.DataFrame:
+    """Gives each person the cheapest change that works among those of the nearest cases.
+
+    A case is a rejected training row, with its difference from the nearest approved row that
+    differs in at most `max_changes` features. The table is that of `find_plans`, as are the
+    `options`: margin, favourable, overrides and progress.
+    """
+    prepare = partial(case_based, max_changes=max_changes, neighbours=neighbours)
+    return _run_method(
+        prepare, classifier, people, data, cost, cutoff, max_changes=max_changes, **options
+    )
+
+
+def wachter(
+    classifier: Any,
+    people: pd.DataFrame,
+    data: Dataset,
+    cost: Cost,
+    cutoff: float = 0.5,
+    *,
+    max_changes: int = 1,
+    candidates: int = 300,
+    steps: int = 12,
+    seed: int = 0,
+    **options: Any,
+) -> pd.DataFrame:
+    """Random candidates descend on cost + lambda * shortfall ** 2 while lambda grows.
+
+    Each keeps only its `max_changes` largest changes, and the cheapest approved one wins. Trees
+    have no gradient, so a step is a random move that is kept if it lowers the loss. The table is
+    that of `find_plans`, as are the `options`: margin, favourable, overrides and progress.
+    """
+    method = partial(descend, candidates=candidates, steps=steps, seed=seed)
+    options["max_changes"] = max_changes
+    return _run_method(lambda *_: method, classifier, people, data, cost, cutoff, **options)
+
+
+def interventional_tree(
+    classifier: Any,
+    people: pd.DataFrame,
+    data: Dataset,
+    cost: Cost | None = None,
+    cutoff: float = 0.5,
+    **options: Any,
+) -> pd.DataFrame:
+    """Changes features in the order of their Shapley values, the most harmful first.
+
+    Each goes to its cheapest value that brings approval, which ends the plan, or else to the one
+    that scores highest. `cost` defaults to the total log-percentile shift. The table is that of
+    `find_plans`, as are the `options`: margin, favourable, max_changes, overrides and progress.
+    """
+    cost = distance("percentile", data) if cost is None else cost
+    return _run_method(most_harmful_first, classifier, people, data, cost, cutoff, **options)
+
+
+def actionable_recourse(
+    classifier: Any,
+    people: pd.DataFrame,
+    data: Dataset,
+    cost: Cost | None = None,
+    cutoff: float = 0.5,
+    **options: Any,
+) -> pd.DataFrame:
+    """The proven cheapest plans under the total log-percentile shift, unless `cost` replaces it.
+
+    The table and the `options` are those of `find_plans`.
+    """
+    cost = distance("percentile", data) if cost is None else cost
+    return find_plans(classifier, people, data, cost, cutoff, **options)
+
+
+def _run_method(
+    prepare: Callable[[Scorer, Dataset, float], Method],
+    classifier: Any,
+    people: pd.DataFrame,
+    data: Dataset,
+    cost: Cost,
+    cutoff: float,
+    *,
+    margin: float = 0.0,
+    favourable: int | None = None,
+    max_changes: int | None = None,
+    overrides: pd.DataFrame | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> pd.DataFrame:
+    """`prepare(scorer, data, aim)` does the work that all people share, once."""
+    check_cost(cost)
+    check_aim(cutoff, margin)
+    check_counts(max_changes=max_changes)
+    aim = cutoff + margin
+    start = encode_people(people, data)
+    scorer = read_model(classifier, data, favourable, like=people)
+    limits = limits_of(data, len(start), max_changes, match_overrides(overrides, people))
+    score = scorer.score_encoded(start)
+    rejected: Ints = np.flatnonzero(score <= cutoff)
+
+    found, method = Found.nothing(*start.shape), prepare(scorer, data, aim)
+    everyone = Space(scorer, data, cost, aim, start[rejected], limits[rejected])
+    for rows, space in everyone.parts(max(1, _CELLS_AT_ONCE // start.shape[1])):
+        if space.free.any():
+            method(space)
+        who = np.flatnonzero(np.isfinite(space.best_cost))
+        found.chosen[rejected[rows][who]] = space.best[who]
+        found.score[rejected[rows][who]] = space.score(who, space.best[who])
+        found.cost[rejected[rows][who]] = space.price(who, space.best[who])
+        if progress and rows.stop < len(rejected):
+            progress(len(start) - len(rejected) + rows.stop, len(start))
+    if progress:
+        progress(len(start), len(start))
+
+    aims, nothing = np.where(found.has_plan, aim, np.nan), Found.nothing(*start.shape)
+    findings = Findings(start, score, score <= cutoff, aim, aims, [found], nothing)
+    table = plan_table(findings, people, scorer, data, cost)
+    table["note"] = table["note"].str.replace(
+        r"Not proven, as .*", "Not proven, as the method is a heuristic.", regex=True
+    )
+    return table
