@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 # The tests run side by side, so each keeps to one core.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: run ui install test test-system lint
+.PHONY: run ui install test test-system lint pictures
 
 run: $(INSTALLED)
 	@$(BIN)/recourse run
@@ -26,6 +26,10 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# Needs Chromium.
+pictures: run
+	$(BIN)/python scripts/readme_pictures.py
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
