@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recourse_assets.search.exact.compiling import kernel, stage
+from recourse_assets.compiling import kernel, stage
 from recourse_assets.search.exact.records import NONE, Box, Menu, Model, Records, Work
 
 TIE_BREAK = 1e-9

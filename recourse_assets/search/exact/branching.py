@@ -10,9 +10,9 @@ from threading import Event
 
 import numpy as np
 
+from recourse_assets.compiling import entry_point, kernel, stage
 from recourse_assets.search.exact import records
 from recourse_assets.search.exact.boxes import corner_price, keep_affordable, open_root, split
-from recourse_assets.search.exact.compiling import entry_point, kernel, stage
 from recourse_assets.search.exact.linear_boxes import examine_linear
 from recourse_assets.search.exact.records import AGAIN, NONE, Menu, Model, Records, Shortlist, Work
 from recourse_assets.search.exact.shortlist import least_saving

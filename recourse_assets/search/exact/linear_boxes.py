@@ -8,8 +8,8 @@ falls short, and a `feasible` one, when no other point improves on them.
 
 import numpy as np
 
+from recourse_assets.compiling import kernel, stage
 from recourse_assets.search.exact.boxes import choose_split, copy_corner, corner_price
-from recourse_assets.search.exact.compiling import kernel, stage
 from recourse_assets.search.exact.records import (
     AGAIN,
     NONE,

@@ -6,8 +6,8 @@ import numpy as np
 from numba.cpython.unsafe import numbers
 
 from recourse_assets.arrays import Floats, Ints
+from recourse_assets.compiling import kernel
 from recourse_assets.search.exact.boxes import nearest
-from recourse_assets.search.exact.compiling import kernel
 from recourse_assets.search.exact.records import BLANK, Box, Model, Records
 
 trailing_zeros: Any = numbers.trailing_zeros

@@ -3,8 +3,8 @@
 import numpy as np
 
 from recourse_assets.arrays import Floats
+from recourse_assets.compiling import kernel
 from recourse_assets.search.exact.boxes import TIE_BREAK, corner_price
-from recourse_assets.search.exact.compiling import kernel
 from recourse_assets.search.exact.records import Box, Records, Shortlist
 
 CHEAPER = 1 - 1e-14

@@ -3,8 +3,8 @@
 import numpy as np
 
 from recourse_assets.arrays import Mask
+from recourse_assets.compiling import kernel
 from recourse_assets.decision.moves import SLACK
-from recourse_assets.search.exact.compiling import kernel
 from recourse_assets.search.exact.records import NONE, Box, Records
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from recourse_assets.compiling import kernel, stage
 from recourse_assets.search.exact.boxes import choose_split, copy_corner
-from recourse_assets.search.exact.compiling import kernel, stage
 from recourse_assets.search.exact.reachable import (
     mark_best,
     rule_out_leaves,

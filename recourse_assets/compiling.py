@@ -13,6 +13,8 @@ from numba import njit
 
 F = TypeVar("F", bound=Callable[..., Any])
 _SETTINGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SHARED = [Path(__file__).parent / "formulas" / name for name in ("operations.py", "intervals.py")]
+"""What kernels in other folders compile into themselves."""
 
 
 def kernel(function: F) -> F:
@@ -29,6 +31,7 @@ def stage(function: F) -> F:
 def entry_point(function: F) -> F:
     """A kernel that Python calls. It releases the GIL and is cached on disk."""
     # numba watches only the function's own file, so the cache's name covers the others.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    beside = sorted(Path(function.__code__.co_filename).parent.glob("*.py"))
+    sources = b"".join(path.read_bytes() for path in [Path(__file__), *_SHARED, *beside])
     function.__qualname__ += "_" + hashlib.sha256(sources).hexdigest()[:12]
     return cast(F, njit(cache=True, nogil=True, **_SETTINGS)(function))

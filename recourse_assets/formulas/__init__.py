@@ -1,0 +1,1 @@
+"""Users' formulas: parsed, never executed, and evaluated on values and on intervals."""
