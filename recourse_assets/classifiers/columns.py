@@ -55,7 +55,7 @@ class Columns:
     @cached_property
     def at_blank(self) -> Floats:
         """Each column's value when its feature is blank."""
-        return self.at(np.where(self.domain.takes_blank, np.nan, self.domain.typical)[None])[0]
+        return self.of_rows(np.where(self.domain.takes_blank, np.nan, self.domain.typical)[None])[0]
 
     @cached_property
     def at_levels(self) -> Floats:
@@ -66,9 +66,9 @@ class Columns:
                 rows[:2, position] = 0, 1
             taken = np.flatnonzero(self.domain.takes_level[position, : len(spec.levels)])
             rows[taken, position] = taken
-        return self.at(rows)
+        return self.of_rows(rows)
 
-    def at(self, encoded: Floats) -> Floats:
+    def of_rows(self, encoded: Floats) -> Floats:
         """The columns for these rows, with native categories as their codes."""
         table = self._transformed(encoded)
         table = table.toarray() if sparse.issparse(table) else table
@@ -77,7 +77,7 @@ class Columns:
         if not self.wiring.categories and not isinstance(table, pd.DataFrame):
             return np.asarray(table, dtype=float)
         columns = (values for _, values in pd.DataFrame(table).items())
-        return np.column_stack([self._numbers(at, values) for at, values in enumerate(columns)])
+        return np.column_stack([self._numbers(*column) for column in enumerate(columns)])
 
     def require(self, used: Ints, shape: Shape) -> None:
         """Refuses a column that follows a number in a more tangled way than `shape`."""
@@ -101,7 +101,7 @@ class Columns:
         pairs, inverse = np.unique(pairs, return_inverse=True)
         columns, limits = pairs.real.astype(np.int64), pairs.imag
         features = self.feature[columns]
-        untouched = all(self.wiring.sources[at].shape == Shape.SAME for at in np.unique(columns))
+        untouched = all(self.wiring.sources[c].shape == Shape.SAME for c in np.unique(columns))
         untouched &= not any(column.single for column in self.wiring.inputs)
         # One row carries a trial value for every feature.
         row = pd.Series(features).groupby(features).cumcount().to_numpy()
@@ -112,7 +112,7 @@ class Columns:
                 rows = np.tile(self.domain.typical, (len(trials) * height, 1))
                 place = row + height * np.arange(len(trials))[:, None]
                 rows[place, features] = trials
-                trials = self.at(rows)[place, columns]
+                trials = self.of_rows(rows)[place, columns]
             return trials.astype(rounds_to).astype(float) <= limits
 
         low, high = self.ranges[:, features]

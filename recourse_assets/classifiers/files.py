@@ -1,13 +1,14 @@
 """Classifiers in files: the user's own, and those that the pipeline stores."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.outputs import Output, require_output
+from recourse_assets.classifiers.readers import READERS, adapted
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError
@@ -18,39 +19,17 @@ FORMAT_VERSION = 1
 TRUSTED_TYPES = (
     "collections.OrderedDict",
     "functools.partial",
-    "lightgbm.basic.Booster",
-    "lightgbm.sklearn.LGBMClassifier",
     "numpy.dtype",
-    "sklearn.calibration._CalibratedClassifier",
-    "sklearn.calibration._SigmoidCalibration",
-    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
-    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
-    "sklearn.tree._tree.Tree",
-    "sklearn.utils.validation.check_array",
-    "xgboost.core.Booster",
-    "xgboost.sklearn.XGBClassifier",
+    *(name for reader in READERS for name in reader.trusted_types),
 )
 
 
-class BoosterClassifier:
-    """A LightGBM Booster with the part of scikit-learn's interface that plans need."""
-
-    def __init__(self, booster: Any, columns: Iterable[str]) -> None:
-        self.booster_ = booster
-        self.feature_names_in_ = np.array(list(columns), dtype=object)
-        self.classes_ = np.array([0, 1])
-
-    def predict_proba(self, X: pd.DataFrame) -> Floats:
-        chance = self.booster_.predict(X[self.feature_names_in_])
-        return np.column_stack([1 - chance, chance])
-
-
-def predicted(model: Any, X: pd.DataFrame, data: Dataset) -> Floats:
-    """`predict_proba`, with the columns in the model's order and a failure explained."""
+def predicted(model: Any, X: pd.DataFrame, data: Dataset, output: Output) -> Floats:
+    """The scores, with the columns in the model's order and a failure explained."""
     names = list(getattr(model, "feature_names_in_", ()))
     absent = [name for name in names if name not in X.columns]
     try:
-        return np.asarray(model.predict_proba(X[names] if names and not absent else X), dtype=float)
+        return output.scores(model, X[names] if names and not absent else X)
     except Exception as error:  # A user's model can fail in any way.
         lacking = f" It was fitted with {listed(absent)}, not declared as features." * bool(absent)
         raise RecourseError(
@@ -69,8 +48,7 @@ def classifier_to_bytes(model: Any) -> bytes:
 def classifier_from_bytes(blob: bytes) -> Any:
     import skops.io
 
-    trusted = [*TRUSTED_TYPES, f"{__name__}.{BoosterClassifier.__name__}"]
-    stored = skops.io.loads(blob, trusted=trusted)
+    stored = skops.io.loads(blob, trusted=list(TRUSTED_TYPES))
     if stored["format_version"] > FORMAT_VERSION:
         raise RecourseError(
             f"The stored classifier has format {stored['format_version']}, and this version reads "
@@ -80,17 +58,19 @@ def classifier_from_bytes(blob: bytes) -> Any:
 
 
 def load_classifier(path: str | Path, data: Dataset) -> Any:
-    """The user's saved model, as an object with `predict_proba`."""
+    """The user's saved model, with scikit-learn's interface."""
     path = Path(path)
-    load = _LOADERS.get(path.suffix.lower())
-    if load is None or not path.is_file():
+    own = (reader.load for reader in READERS if reader.opens(path))
+    load = next(own, _CONTAINERS.get(path.suffix.lower()))
+    if load is None or not path.exists():
+        suffixes = [*(suffix for reader in READERS for suffix in reader.suffixes), *_CONTAINERS]
         cause = "no such file" if load else "not a known kind of classifier"
         raise RecourseError(
             f'{path}: {cause}. Set `classifier` to "logistic", "xgboost" or the path of a saved '
-            f"model that ends in {', '.join(_LOADERS)}."
+            f"model that ends in {', '.join(dict.fromkeys(suffixes))}."
         )
     try:
-        model = load(path, data)
+        model = adapted(load(path, data), data)
     except RecourseError:
         raise
     except ModuleNotFoundError as error:
@@ -99,34 +79,8 @@ def load_classifier(path: str | Path, data: Dataset) -> Any:
         raise RecourseError(
             f"{path}: can't be read as a {path.suffix} model ({_first_line(error)}). Save it again."
         ) from error
-    if not hasattr(model, "predict_proba"):
-        raise RecourseError(
-            f"{path}: holds a {type(model).__name__}, which has no predict_proba. "
-            "Save the fitted classifier, or the whole Pipeline."
-        )
+    require_output(model, data.config, f"The model in {path}")
     return model
-
-
-def _xgboost(path: Path, data: Dataset) -> Any:
-    from xgboost import XGBClassifier
-
-    model = XGBClassifier(enable_categorical=True)
-    model.load_model(path)
-    _require_probabilities(str(model.objective), ("binary:logistic", "multi:softprob"), path)
-    return model
-
-
-def _lightgbm(path: Path, data: Dataset) -> Any:
-    from lightgbm import Booster
-
-    booster = Booster(model_file=path)
-    _require_probabilities(booster.params.get("objective", ""), ("binary", "cross_entropy"), path)
-    names = booster.feature_name()
-    if names == [f"Column_{position}" for position in range(len(names))]:
-        return BoosterClassifier(booster, data.features)
-    # LightGBM writes a space in a name as an underscore.
-    declared = {name.replace(" ", "_"): name for name in data.features}
-    return BoosterClassifier(booster, (declared.get(name, name) for name in names))
 
 
 def _skops(path: Path, data: Dataset) -> Any:
@@ -147,21 +101,8 @@ def _joblib(path: Path, data: Dataset) -> Any:
     return joblib.load(path)
 
 
-_LOADERS: dict[str, Callable[[Path, Dataset], Any]] = {
-    ".json": _xgboost,
-    ".ubj": _xgboost,
-    ".txt": _lightgbm,
-    ".skops": _skops,
-    ".joblib": _joblib,
-}
-
-
-def _require_probabilities(objective: str, accepted: tuple[str, ...], path: Path) -> None:
-    if objective not in accepted:
-        raise RecourseError(
-            f"{path}: the objective {objective!r} gives no probability of approval. "
-            f"Train the model with {accepted[0]!r}."
-        )
+_CONTAINERS: dict[str, Callable[[Path, Dataset], Any]] = {".skops": _skops, ".joblib": _joblib}
+"""Formats that hold any library's models."""
 
 
 def _first_line(error: Exception) -> str:

@@ -1,19 +1,34 @@
 """Folds the preprocessing into an estimator's structure, which gives a form over the features."""
 
 from dataclasses import replace
+from functools import singledispatch
 
 import numpy as np
 
 from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.classifiers.columns import Columns
-from recourse_assets.classifiers.forms import LEAF, REFUSED, Linear, Trees
+from recourse_assets.classifiers.forms import REFUSED, Linear, Trees
 from recourse_assets.classifiers.gaps import add_nodes, route_gaps
 from recourse_assets.classifiers.pipelines import Shape
-from recourse_assets.classifiers.structure import Ensemble, Nodes, Unreadable, Weights, join
+from recourse_assets.classifiers.structure import (
+    LEAF,
+    Ensemble,
+    Nodes,
+    Structure,
+    Unreadable,
+    Weights,
+    join,
+)
 
 
-def fold_linear(model: Weights, columns: Columns, flip: bool) -> Linear:
-    """`flip` makes it the margin of the first class."""
+@singledispatch
+def fold(model: Structure, columns: Columns, flip: bool) -> Trees | Linear:
+    """The form of the model's margin, or of its negative if `flip`."""
+    raise NotImplementedError(type(model))
+
+
+@fold.register
+def _fold_weights(model: Weights, columns: Columns, flip: bool) -> Linear:
     sign, domain = -1.0 if flip else 1.0, columns.domain
     columns.require(np.flatnonzero(model.weights), Shape.AFFINE)
     weights = np.zeros((len(columns.feature), len(domain.typical)))
@@ -26,7 +41,7 @@ def fold_linear(model: Weights, columns: Columns, flip: bool) -> Linear:
     at_levels = terms(columns.at_levels)
     # Unused numbers stay put, as an encoder may refuse their other values.
     ends = np.where(is_number & weights.any(axis=0), columns.ranges, domain.typical)
-    at_low, at_high = terms(columns.at(ends))
+    at_low, at_high = terms(columns.of_rows(ends))
     low, high = columns.ranges
     slope = np.where(is_number, (at_high - at_low) / (high - low), at_levels[1] - at_levels[0])
     slope[domain.has_levels] = 0
@@ -35,13 +50,15 @@ def fold_linear(model: Weights, columns: Columns, flip: bool) -> Linear:
     return Linear(
         base=sign * model.base + at_zero.sum(),
         slope=slope,
-        level_terms=np.where(domain.takes_level, level_terms * domain.has_levels[:, None], REFUSED),
+        thresholds=(np.zeros(0),) * len(slope),
+        cell_terms=np.where(domain.takes_level, level_terms * domain.has_levels[:, None], REFUSED),
         blank_terms=np.where(domain.takes_blank, terms(columns.at_blank) - at_zero, 0.0),
         has_levels=domain.has_levels,
     )
 
 
-def fold_trees(model: Ensemble, columns: Columns, flip: bool) -> Trees:
+@fold.register
+def _fold_ensemble(model: Ensemble, columns: Columns, flip: bool) -> Trees:
     roots, nodes = join(model.trees)
     if model.absent_is_blank and columns.is_sparse:
         if model.gap not in (None, (0, 0)):
@@ -81,7 +98,7 @@ def fold_trees(model: Ensemble, columns: Columns, flip: bool) -> Trees:
         heeding = np.flatnonzero(on_number & nodes.heeds_gap)
         trees = _with_gaps(trees, model, nodes, heeding, columns)
     if flip:
-        trees = replace(trees, base=(model.link == "identity") - trees.base, value=-trees.value)
+        trees = replace(trees, base=-trees.base, value=-trees.value)
     return _without_refused_levels(trees, columns.domain.takes_level)
 
 
@@ -97,22 +114,24 @@ def _goes_left(model: Ensemble, nodes: Nodes, values: Floats) -> Mask:
     return np.where(blank, nodes.blank_goes_left, left)
 
 
-def _with_gaps(trees: Trees, model: Ensemble, nodes: Nodes, at: Ints, columns: Columns) -> Trees:
-    """Sends the numbers that the library takes for blanks the way of blanks, at the nodes `at`."""
+def _with_gaps(
+    trees: Trees, model: Ensemble, nodes: Nodes, splits: Ints, columns: Columns
+) -> Trees:
+    """Sends the numbers that the library takes for blanks the way of blanks, at `splits`."""
     assert model.gap is not None
-    used, which = np.unique(nodes.column[at], return_inverse=True)
+    used, which = np.unique(nodes.column[splits], return_inverse=True)
     limits = np.repeat([np.nextafter(model.gap[0], -np.inf), model.gap[1]], len(used))
     after, until = columns.last_at_most(np.tile(used, 2), limits, model.rounds_to).reshape(2, -1)
     occurs = np.array(
         [_occurs(columns, *gap) for gap in zip(used, after, until, strict=True)], dtype=bool
     )
-    after, until, left = after[which], until[which], nodes.blank_goes_left[at]
+    after, until, left = after[which], until[which], nodes.blank_goes_left[splits]
     astray = occurs[which] & np.where(
-        left, until > trees.threshold[at], after < trees.threshold[at]
+        left, until > trees.threshold[splits], after < trees.threshold[splits]
     )
     if not astray.any():
         return trees
-    return route_gaps(trees, at[astray], after[astray], until[astray], left[astray])
+    return route_gaps(trees, splits[astray], after[astray], until[astray], left[astray])
 
 
 def _occurs(columns: Columns, column: int, after: float, until: float) -> bool:

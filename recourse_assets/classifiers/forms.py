@@ -1,22 +1,26 @@
 """A classifier's structure, over the encoded features of `Dataset.X`.
 
 Scalers, imputers, encoders and each library's rounding are already folded in, and a higher
-margin always means a better chance of the favourable class.
+margin is never worse for the person. In every form, an unseen level counts as a blank.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints, Mask
+from recourse_assets.classifiers.links import IDENTITY, Link
+from recourse_assets.classifiers.structure import LEAF
 
-LEAF = -1
 REFUSED = -1e6
 """The share of the margin of a level that the classifier refuses, so that no plan goes there."""
+FLOAT32_ERROR = 2.0**-24
 _CELLS_AT_ONCE = 1 << 18
+
+Explainer = Callable[[Floats], Floats]
+"""From encoded rows that the classifier can score to their Shapley values, in the same shape."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,82 +45,184 @@ class Trees:
     has_levels: Mask = field(kw_only=True)
     """One entry a feature."""
 
+    def margins(self, encoded: Floats) -> Floats:
+        encoded = unseen_as_blank(encoded, self.has_levels)
+        result = np.empty(len(encoded))
+        size = max(1, _CELLS_AT_ONCE // len(self.roots))
+        for start in range(0, len(encoded), size):
+            leaves = self._leaves(encoded[start : start + size])
+            result[start : start + size] = self.value[leaves].sum(axis=1)
+        return self.base + result
+
+    def in_use(self) -> Mask:
+        """For each feature, whether the margin may depend on it."""
+        return np.isin(np.arange(len(self.has_levels)), self.feature)
+
+    def split_points(self, feature: int) -> Floats:
+        """The rising values of a number, just above which the margin may jump."""
+        points = np.unique(self.threshold[self.feature == feature])
+        return points[np.isfinite(points)]
+
+    def explainer(self, background: Floats) -> Explainer | None:
+        """Exact, in units of the margin. None if the trees are too deep for that."""
+        from recourse_assets.classifiers.attribution.trees import tree_explainer  # loads numba
+
+        explain = tree_explainer(self, unseen_as_blank(background, self.has_levels))
+        if explain is None:
+            return None
+        return lambda rows: explain(unseen_as_blank(rows, self.has_levels))
+
+    def rounding_error(self, rows: Floats, theirs: Floats) -> float:
+        """How far the library's margin may lie from this one, given `theirs` on some rows.
+
+        Trees need no sample: libraries add leaves in float32, and round each partial sum.
+        """
+        largest = np.zeros(len(self.roots))
+        nodes, tree = self.roots, np.arange(len(self.roots))
+        while len(nodes):
+            np.maximum.at(largest, tree, np.abs(self.value[nodes]) * (self.value[nodes] != REFUSED))
+            splits = self.feature[nodes] != LEAF
+            nodes = np.concatenate([self.left[nodes[splits]], self.right[nodes[splits]]])
+            tree = np.tile(tree[splits], 2)
+        additions = min(len(largest), 4 * np.sqrt(len(largest))) + 2
+        return float(FLOAT32_ERROR * additions * (1 + abs(self.base) + largest.sum()))
+
+    def goes_left(self, splits: Ints, values: Floats) -> Mask:
+        """Where each of the nodes `splits` sends its own entry of `values`."""
+        blank = np.isnan(values)
+        left = np.where(blank, self.blank_goes_left[splits], values <= self.threshold[splits])
+        named = self.has_levels[self.feature[splits]] & ~blank
+        left[named] = self.left_levels[splits[named], values[named].astype(np.int64)]
+        return left
+
+    def _leaves(self, encoded: Floats) -> Ints:
+        """The leaf that each row reaches in each tree."""
+        nodes = np.tile(self.roots, len(encoded))
+        moving = np.flatnonzero(self.feature[nodes] != LEAF)
+        while len(moving):
+            splits = nodes[moving]
+            left = self.goes_left(splits, encoded[moving // len(self.roots), self.feature[splits]])
+            nodes[moving] = children = np.where(left, self.left[splits], self.right[splits])
+            moving = moving[self.feature[children] != LEAF]
+        return nodes.reshape(len(encoded), len(self.roots))
+
 
 @dataclass(frozen=True, eq=False)
 class Linear:
-    """margin = base + the sum of one term a feature."""
+    """margin = base + the sum of one term a feature. Its methods are those of `Trees`.
+
+    The term of a number or a yes/no feature is slope * value plus the term of the value's cell.
+    """
 
     base: float
     slope: Floats
-    """For numbers and yes/no features the term is slope * value. One entry a feature."""
-    level_terms: Floats
-    """For features with levels: shape (features, most levels)."""
+    """One entry a feature."""
+    thresholds: tuple[Floats, ...]
+    """For each feature, the rising values that part its cells. One of them is in the lower cell."""
+    cell_terms: Floats
+    """Shape (features, most cells). The cells of a feature with levels are its levels."""
     blank_terms: Floats
     has_levels: Mask = field(kw_only=True)
 
+    def terms(self, encoded: Floats) -> Floats:
+        """Each feature's term of the margin, in the shape of `encoded`."""
+        encoded = unseen_as_blank(encoded, self.has_levels)
+        terms = encoded * self.slope
+        for feature in np.flatnonzero(self.cell_terms.any(axis=1)):
+            values = encoded[:, feature]
+            if self.has_levels[feature]:
+                cells = np.nan_to_num(values).astype(np.int64)
+            else:
+                cells = np.searchsorted(self.thresholds[feature], values)
+            terms[:, feature] += self.cell_terms[feature, cells]
+        return np.where(np.isnan(encoded), self.blank_terms, terms)
+
+    def margins(self, encoded: Floats) -> Floats:
+        return self.base + self.terms(encoded).sum(axis=1)
+
+    def in_use(self) -> Mask:
+        return (self.slope != 0) | (self.blank_terms != 0) | self.cell_terms.any(axis=1)
+
+    def split_points(self, feature: int) -> Floats:
+        return self.thresholds[feature]
+
+    def explainer(self, background: Floats) -> Explainer:
+        usual = self.terms(background).mean(axis=0)
+        return lambda rows: self.terms(rows) - usual
+
+    def rounding_error(self, rows: Floats, theirs: Floats) -> float:
+        """A linear model may work in either precision, so this goes by the sample."""
+        seen, size = np.abs(theirs - self.margins(rows)), np.abs(self.terms(rows)).sum(axis=1)
+        return float(8 * seen.max(initial=0) + 1e-13 * (1 + abs(self.base) + size.max(initial=0)))
+
 
 @dataclass(frozen=True, eq=False)
+class Folds:
+    """margin = the mean of each member's link of its own margin. All are of one kind."""
+
+    members: tuple[tuple[Trees | Linear, Link], ...]
+
+    def margins(self, encoded: Floats) -> Floats:
+        return np.mean([link(form.margins(encoded)) for form, link in self.members], axis=0)
+
+    def in_use(self) -> Mask:
+        return np.logical_or.reduce([form.in_use() for form, _ in self.members])
+
+    def split_points(self, feature: int) -> Floats:
+        return np.unique(np.concatenate([form.split_points(feature) for form, _ in self.members]))
+
+    def explainer(self, background: Floats) -> Explainer | None:
+        """The mean of the members' exact values, each in proportion to its link's slope.
+
+        The slope is taken between the person's margin and the background's mean margin.
+        """
+        parts = []
+        for form, link in self.members:
+            if (explain := form.explainer(background)) is None:
+                return None
+            parts.append(_through_link(explain, link, form.margins(background).mean()))
+        return lambda rows: np.mean([part(rows) for part in parts], axis=0)
+
+
+Form = Trees | Linear | Folds
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Scorer:
+    """A model whose scores are oriented: higher is better, and the user's is `sign * score`."""
+
     score: Callable[[pd.DataFrame], Floats]
-    """The favourable class's chance, by the user's own `predict_proba`, for a frame like X.
+    """By the user's own model, for a frame like X.
 
     NaN for a row that the classifier refuses: see `takes_blank` and `takes_level`."""
+    score_encoded: Callable[[Floats], Floats]
+    """`score` for an encoded matrix, which spares building a frame."""
+    sign: int = 1
+    """-1 where approval is below the cutoff."""
     takes_blank: Mask
     """For each feature, whether the classifier can score a person who has no value for it."""
-    form: Trees | Linear | None
-    """None where the structure can't be read, and `why_opaque` says why."""
-    link: Literal["logit", "identity"] = "logit"
-    """margin = link(score)."""
-    why_opaque: str = ""
-    score_encoded: Callable[[Floats], Floats] = field(kw_only=True)
-    """`score` for an encoded matrix, which spares building a frame."""
-    takes_level: Mask = field(kw_only=True)
+    takes_level: Mask
     """Shape (features, most levels): False for a level that makes the classifier raise."""
-
-
-def margins(form: Trees | Linear, encoded: Floats) -> Floats:
-    """The margin of each row. An unseen level counts as a blank."""
-    if isinstance(form, Linear):
-        return form.base + linear_terms(form, encoded).sum(axis=1)
-    encoded = unseen_as_blank(encoded, form.has_levels)
-    result = np.empty(len(encoded))
-    size = max(1, _CELLS_AT_ONCE // len(form.roots))
-    for start in range(0, len(encoded), size):
-        leaves = _leaves(form, encoded[start : start + size])
-        result[start : start + size] = form.value[leaves].sum(axis=1)
-    return form.base + result
-
-
-def linear_terms(form: Linear, encoded: Floats) -> Floats:
-    """Each feature's term of the margin, in the shape of `encoded`."""
-    encoded = unseen_as_blank(encoded, form.has_levels)
-    terms = encoded * form.slope
-    for feature in np.flatnonzero(form.has_levels):
-        levels = np.nan_to_num(encoded[:, feature]).astype(np.int64)
-        terms[:, feature] = form.level_terms[feature, levels]
-    return np.where(np.isnan(encoded), form.blank_terms, terms)
+    form: Form | None
+    """None where the structure can't be read, and `why_opaque` says why."""
+    why_opaque: str = ""
+    link: Link = IDENTITY
+    """score = link(margin)."""
+    margin_error: float = 0.0
+    """How far the library's margin may lie from the form's; in `Folds`, from any member's."""
+    score_error: float = 0.0
+    """How far the library's score may lie from the link of its own margin."""
 
 
 def unseen_as_blank(encoded: Floats, has_levels: Mask) -> Floats:
     return np.where(has_levels & (encoded < 0), np.nan, encoded) if has_levels.any() else encoded
 
 
-def goes_left(trees: Trees, splits: Ints, values: Floats) -> Mask:
-    """Where each of the nodes `splits` sends its own entry of `values`."""
-    blank = np.isnan(values)
-    left = np.where(blank, trees.blank_goes_left[splits], values <= trees.threshold[splits])
-    named = trees.has_levels[trees.feature[splits]] & ~blank
-    left[named] = trees.left_levels[splits[named], values[named].astype(np.int64)]
-    return left
+def _through_link(explain: Explainer, link: Link, usual: float) -> Explainer:
+    def scaled(rows: Floats) -> Floats:
+        values = explain(rows)
+        run = values.sum(axis=1, keepdims=True)
+        run[np.abs(run) < 1e-6] = 1e-6
+        return values * (link(usual + run) - link(usual)) / run
 
-
-def _leaves(trees: Trees, encoded: Floats) -> Ints:
-    """The leaf that each row reaches in each tree."""
-    nodes = np.tile(trees.roots, len(encoded))
-    moving = np.flatnonzero(trees.feature[nodes] != LEAF)
-    while len(moving):
-        at = nodes[moving]
-        left = goes_left(trees, at, encoded[moving // len(trees.roots), trees.feature[at]])
-        nodes[moving] = at = np.where(left, trees.left[at], trees.right[at])
-        moving = moving[trees.feature[at] != LEAF]
-    return nodes.reshape(len(encoded), len(trees.roots))
+    return scaled

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from recourse_assets.arrays import Floats, Ints, Mask
-from recourse_assets.classifiers.forms import LEAF, Trees
-from recourse_assets.classifiers.structure import Unreadable
+from recourse_assets.classifiers.forms import Trees
+from recourse_assets.classifiers.structure import LEAF, Unreadable
 
 MOST_NODES = 500_000
 _PER_NODE = ("feature", "left", "right", "threshold", "left_levels", "blank_goes_left", "value")
@@ -30,23 +30,23 @@ def add_nodes(trees: Trees, **entries: Any) -> Trees:
     return replace(trees, **grown)
 
 
-def route_gaps(trees: Trees, at: Ints, after: Floats, until: Floats, go_left: Mask) -> Trees:
-    """At each node of `at`, the values in (after, until] ignore the threshold and `go_left`."""
-    first = len(trees.feature) + np.arange(len(at))
-    second = first + len(at)
+def route_gaps(trees: Trees, splits: Ints, after: Floats, until: Floats, go_left: Mask) -> Trees:
+    """At each node of `splits`, the values in (after, until] ignore the threshold and `go_left`."""
+    first = len(trees.feature) + np.arange(len(splits))
+    second = first + len(splits)
     entrance = np.append(np.arange(len(trees.feature)), LEAF)
-    entrance[at] = first
+    entrance[splits] = first
     trees = replace(
         trees, roots=entrance[trees.roots], left=entrance[trees.left], right=entrance[trees.right]
     )
     # Two tests before each such node single the gap out. They share children until unfolded.
     shared = add_nodes(
         trees,
-        feature=np.tile(trees.feature[at], 2),
+        feature=np.tile(trees.feature[splits], 2),
         threshold=np.concatenate([after, until]),
-        left=np.concatenate([at, np.where(go_left, trees.left[at], trees.right[at])]),
-        right=np.concatenate([second, at]),
-        blank_goes_left=np.zeros(2 * len(at)),
+        left=np.concatenate([splits, np.where(go_left, trees.left[splits], trees.right[splits])]),
+        right=np.concatenate([second, splits]),
+        blank_goes_left=np.zeros(2 * len(splits)),
     )
     return _unfolded(shared)
 

@@ -1,12 +1,12 @@
-"""Checks a form against `predict_proba`, so that a misread model is never used in a proof."""
+"""Checks a form against the model, so that a misread model is never used in a proof."""
 
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import expit
 
 from recourse_assets.arrays import Floats
-from recourse_assets.classifiers.forms import Linear, Trees, margins, unseen_as_blank
+from recourse_assets.classifiers.forms import Form, unseen_as_blank
+from recourse_assets.classifiers.links import Link
 from recourse_assets.classifiers.scoring import Domain
 from recourse_assets.classifiers.structure import Unreadable
 from recourse_assets.datasets.dataset import Dataset
@@ -17,20 +17,19 @@ TOLERANCE = 1e-5  # XGBoost adds its leaves up in float32
 
 
 def check_form(
-    form: Trees | Linear,
-    link: str,
-    predict: Callable[[Floats], Floats],
-    domain: Domain,
-    data: Dataset,
+    form: Form, link: Link, predict: Callable[[Floats], Floats], domain: Domain, data: Dataset
 ) -> None:
     rows = _probe_rows(form, domain, data)
-    read = margins(form, rows)
-    error = np.abs((expit(read) if link == "logit" else read) - predict(rows)).max()
-    if not error <= TOLERANCE:
-        raise Unreadable(f"its structure, as read, differs from predict_proba by up to {error:.2g}")
+    scores = predict(rows)
+    size = 1 if data.config.score == "probability" else np.abs(scores).clip(np.abs(scores).mean())
+    error = np.abs(link(form.margins(rows)) - scores)
+    if not np.all(error <= TOLERANCE * size):
+        raise Unreadable(
+            f"its structure, as read, differs from its own scores by up to {error.max():.2g}"
+        )
 
 
-def _probe_rows(form: Trees | Linear, domain: Domain, data: Dataset) -> Floats:
+def _probe_rows(form: Form, domain: Domain, data: Dataset) -> Floats:
     """Real rows, with from none to all of their values replaced by awkward ones."""
     rng = np.random.default_rng(0)
     real = unseen_as_blank(encode(data.reference.rows, data.features), domain.has_levels)
@@ -45,8 +44,7 @@ def _probe_rows(form: Trees | Linear, domain: Domain, data: Dataset) -> Floats:
         else:
             column = data.reference.columns[name]
             values = np.array([column.low, column.high, np.clip(0, column.low, column.high)])
-            if isinstance(form, Trees):
-                values = np.append(values, _beside_splits(form, position, feature.kind))
+            values = np.append(values, _beside(form.split_points(position), feature.kind))
         awkward = rng.choice(values, PROBES)
         if domain.takes_blank[position]:
             awkward[rng.random(PROBES) < 0.1] = np.nan
@@ -54,9 +52,7 @@ def _probe_rows(form: Trees | Linear, domain: Domain, data: Dataset) -> Floats:
     return rows
 
 
-def _beside_splits(trees: Trees, feature: int, kind: str) -> Floats:
-    points = np.unique(trees.threshold[trees.feature == feature])
-    points = points[np.isfinite(points)]
+def _beside(points: Floats, kind: str) -> Floats:
     if kind == "integer":
         return np.concatenate([np.floor(points), np.floor(points) + 1])
     # Libraries flush the very smallest numbers to zero at different points.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from recourse_assets.arrays import Floats
-from recourse_assets.classifiers.forms import Linear, Trees
+from recourse_assets.classifiers.forms import Form
 from recourse_assets.classifiers.quality import favourable_class
 from recourse_assets.classifiers.scoring import Domain, score_within
 from recourse_assets.datasets.dataset import Dataset
@@ -25,7 +25,7 @@ def check_column(classifier: Any, favourable: int | None) -> None:
     classes = [str(label) for label in getattr(classifier, "classes_", (0, 1))]
     is_column = isinstance(favourable, Integral) and not isinstance(favourable, bool)
     if favourable is not None and not (is_column and favourable in range(len(classes))):
-        choices = ", ".join(f"{at} for {label!r}" for at, label in enumerate(classes))
+        choices = ", ".join(f"{column} for {label!r}" for column, label in enumerate(classes))
         raise RecourseError(
             f"favourable is {favourable!r}, but it is a column of predict_proba; use {choices}."
         )
@@ -35,7 +35,8 @@ def find_column(model: Any, data: Dataset) -> int:
     """`favourable_class`, which takes class 1 when in doubt, unless the table leans against it."""
     column, config = favourable_class(model, data), data.config
     zero_is_favourable = YES_NO.get(folded(config.favourable)) == 0
-    if column == 1 and zero_is_favourable and config.favourable_class is None:
+    inferred = config.score == "probability" and config.favourable_class is None
+    if inferred and column == 1 and zero_is_favourable:
         people = (data.X[data.y.to_numpy() == outcome].head(_ROWS) for outcome in (1, 0))
         good, bad = (model.predict_proba(rows)[:, 1] for rows in people)
         area, _ = separation(good[~np.isnan(good)], bad[~np.isnan(bad)])
@@ -49,13 +50,14 @@ def find_column(model: Any, data: Dataset) -> int:
 
 
 def misfit(
-    form: Trees | Linear | None, predict: Callable[[Floats], Floats], domain: Domain, data: Dataset
+    form: Form | None, predict: Callable[[Floats], Floats], domain: Domain, data: Dataset
 ) -> str:
     """A warning if the classifier seems to expect other units, or its columns in another order."""
-    signs = _splits_out_of_range(form, data) if isinstance(form, Trees) else []
+    signs = _splits_out_of_range(form, data) if form else []
     scores = score_within(domain, predict, encode(data.reference.rows.head(_ROWS), data.features))
-    scores = scores[~np.isnan(scores)]
-    if len(scores) and (scores.max() < _CERTAIN or scores.min() > 1 - _CERTAIN):
+    scores = data.config.sign * scores[~np.isnan(scores)]
+    are_chances = data.config.score == "probability" and len(scores)
+    if are_chances and (scores.max() < _CERTAIN or scores.min() > 1 - _CERTAIN):
         signs.append(f"it scores each of {len(scores)} rows of the table about {scores[0]:.0f}")
     if not signs:
         return ""
@@ -66,11 +68,10 @@ def misfit(
     )
 
 
-def _splits_out_of_range(trees: Trees, data: Dataset) -> list[str]:
+def _splits_out_of_range(form: Form, data: Dataset) -> list[str]:
     signs = []
     for position, (name, feature) in enumerate(data.features.items()):
-        column, points = data.reference.columns[name], trees.threshold[trees.feature == position]
-        points = np.unique(points[np.isfinite(points)])
+        column, points = data.reference.columns[name], form.split_points(position)
         inside = (column.low <= points) & (points <= column.high)
         if not feature.has_levels and len(points) >= _FEWEST_SPLITS and inside.mean() < 0.25:
             signs.append(

@@ -89,7 +89,7 @@ def _column_transformer(step: Any, sources: list[Source]) -> list[Source]:
         if len(keys):
             by_name = any(isinstance(key, str) for key in keys)
             chosen = positions.loc[columns] if by_name else positions.iloc[columns]
-            parts.append((part, [sources[at] for at in np.ravel(chosen)]))
+            parts.append((part, [sources[column] for column in np.ravel(chosen)]))
     return _side_by_side(step, parts)
 
 
@@ -101,15 +101,15 @@ def _side_by_side(step: Any, parts: list[tuple[Any, list[Source]]]) -> list[Sour
 
 def _imputer(step: Any, sources: list[Source]) -> list[Source]:
     kept = step.keep_empty_features | pd.notna(step.statistics_)
-    # Where a number stands for a blank, the column jumps at that number.
+    # Where a number stands for a blank, the column jumps column that number.
     shape = Shape.ANY if _marks_blanks_by_number(step) else Shape.SAME
-    filled = [sources[at].through(step, shape) for at in np.flatnonzero(kept)]
+    filled = [sources[column].through(step, shape) for column in np.flatnonzero(kept)]
     return filled + (_indicator(step.indicator_, sources) if step.add_indicator else [])
 
 
 def _indicator(step: Any, sources: list[Source]) -> list[Source]:
     shape = Shape.ANY if _marks_blanks_by_number(step) else Shape.AFFINE
-    return [sources[at].through(step, shape) for at in step.features_]
+    return [sources[column].through(step, shape) for column in step.features_]
 
 
 def _marks_blanks_by_number(step: Any) -> bool:
@@ -139,7 +139,7 @@ def _function(step: Any, sources: list[Source]) -> list[Source]:
 
 
 def _selector(step: Any, sources: list[Source]) -> list[Source]:
-    return [sources[at] for at in step.get_support(indices=True)]
+    return [sources[column] for column in step.get_support(indices=True)]
 
 
 _STEPS: dict[str, Callable[[Any, list[Source]], list[Source]]] = {

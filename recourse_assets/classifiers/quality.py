@@ -6,6 +6,7 @@ import numpy as np
 
 from recourse_assets.arrays import Floats, Ints
 from recourse_assets.classifiers.files import predicted
+from recourse_assets.classifiers.outputs import Output
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.separation import separation
 from recourse_assets.datasets.spelling import YES_NO, folded, listed, matcher
@@ -20,8 +21,11 @@ def favourable_class(model: Any, data: Dataset) -> int:
 
     The key `favourable_class` decides, else a class that is named like `favourable`. Classes 0
     and 1 name nothing, as they may be the raw target or `data.y`: the table must bear them out.
+    A score that is no probability has no classes, and gets 1, which nothing reads.
     """
     config = data.config
+    if config.score != "probability":
+        return 1
     classes = [str(label) for label in getattr(model, "classes_", (0, 1))]
     match = matcher(classes)
     settle = f"Set favourable_class in [datasets.{data.name}] to one of {listed(classes)}."
@@ -32,7 +36,7 @@ def favourable_class(model: Any, data: Dataset) -> int:
             raise RecourseError(f"The classifier has no class {wanted!r}. {settle}")
         return classes.index(label)
 
-    area, errors = separation(*_scores(model, data, _spread_rows(data), 1))
+    area, errors = separation(*_scores(model, data, _spread_rows(data), Output(1)))
     clear = abs(errors) > _CLEAR_STANDARD_ERRORS
     zero_is_favourable = YES_NO.get(folded(config.favourable)) == 0
     if clear and area < 0.5:
@@ -52,9 +56,10 @@ def favourable_class(model: Any, data: Dataset) -> int:
 
 def holdout_quality(model: Any, data: Dataset, favourable: int) -> dict[str, Any]:
     """`accuracy` at the cutoff, `auc` and `rows`. A figure is None where rows are too few."""
-    good, bad = _scores(model, data, np.flatnonzero(data.holdout), favourable)
+    output, cutoff = Output.of(data.config, favourable), data.config.sign * data.config.cutoff
+    good, bad = _scores(model, data, np.flatnonzero(data.holdout), output)
     rows = len(good) + len(bad)
-    right = (good > data.config.cutoff).sum() + (bad <= data.config.cutoff).sum()
+    right = (good > cutoff).sum() + (bad <= cutoff).sum()
     return {
         "accuracy": float(right / rows) if rows else None,
         "auc": separation(good, bad)[0] if len(good) and len(bad) else None,
@@ -68,17 +73,17 @@ def _spread_rows(data: Dataset) -> Ints:
     return np.concatenate([rows[:: 1 + len(rows) // _CHECKED_ROWS] for rows in outcomes])
 
 
-def _scores(model: Any, data: Dataset, rows: Ints, column: int) -> tuple[Floats, Floats]:
+def _scores(model: Any, data: Dataset, rows: Ints, output: Output) -> tuple[Floats, Floats]:
     """The scores of the favourable rows and of the others, without any that the model refuses."""
     if not len(rows):
         return np.empty(0), np.empty(0)
     X = data.X.iloc[rows]
     try:
-        scores = predicted(model, X, data)[:, column]
+        scores = predicted(model, X, data, output)
     except RecourseError:
         complete = X.notna().all(axis="columns").to_numpy()
         if complete.all() or not complete.any():
             raise
-        return _scores(model, data, rows[complete], column)
+        return _scores(model, data, rows[complete], output)
     favourable, scored = data.y.to_numpy(dtype=bool)[rows], ~np.isnan(scores)
     return scores[favourable & scored], scores[~favourable & scored]

@@ -4,24 +4,22 @@ import hashlib
 import pickle
 import threading
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats
-from recourse_assets.classifiers.columns import Columns
-from recourse_assets.classifiers.estimators import read_estimator, reader_of
-from recourse_assets.classifiers.folding import fold_linear, fold_trees
-from recourse_assets.classifiers.forms import Linear, Scorer, Trees
-from recourse_assets.classifiers.guard import check_form
+from recourse_assets.classifiers.exact import ExactReading, read_exactly
+from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.classifiers.mistakes import check_column, find_column, misfit
+from recourse_assets.classifiers.outputs import Output, require_output
 from recourse_assets.classifiers.pipelines import take_apart
+from recourse_assets.classifiers.readers import UNKNOWN, adapted, reader_of
 from recourse_assets.classifiers.scoring import Domain, find_domain, predictor, score_within
-from recourse_assets.classifiers.structure import Unreadable, Weights
 from recourse_assets.classifiers.wiring import Wiring, single_precision, wire
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
@@ -36,11 +34,9 @@ class _Reading:
 
     wiring: Wiring
     domain: Domain
-    favourable: int
-    form: Trees | Linear | None = None
-    link: Literal["logit", "identity"] = "logit"
-    why_opaque: str = ""
-    misfit: str = ""
+    output: Output
+    exact: ExactReading
+    misfit: str
 
 
 _readings: dict[bytes, _Reading] = {}
@@ -52,20 +48,17 @@ def read_model(
 ) -> Scorer:
     """`favourable` is a column of `predict_proba`, by default that of the dataset's outcome.
 
-    A model whose structure is unknown, or disagrees with its `predict_proba`, gets no form.
+    A model whose structure is unknown, or disagrees with its own scores, gets no form.
     It is given numbers in the precision that the frame `like` holds them in.
     """
-    if not hasattr(classifier, "predict_proba"):
-        raise RecourseError(
-            f"The classifier, a {type(classifier).__name__}, has no predict_proba. "
-            "Use one that gives chances, or wrap it in CalibratedClassifierCV."
-        )
+    classifier = adapted(classifier, data)
+    require_output(classifier, data.config)
     check_column(classifier, favourable)
     singles = () if like is None else single_precision(like, data.features)
     reading = _remembered(classifier, data, favourable, singles)
     if reading.misfit:
         warnings.warn(reading.misfit, stacklevel=3)
-    predict = predictor(classifier, reading.wiring, reading.favourable)
+    predict = predictor(classifier, reading.wiring, reading.output)
 
     def score_encoded(encoded: Floats) -> Floats:
         return score_within(reading.domain, predict, encoded)
@@ -75,12 +68,11 @@ def read_model(
 
     return Scorer(
         score=score,
-        takes_blank=reading.domain.takes_blank,
-        form=reading.form,
-        link=reading.link,
-        why_opaque=reading.why_opaque,
         score_encoded=score_encoded,
+        sign=reading.output.sign,
+        takes_blank=reading.domain.takes_blank,
         takes_level=reading.domain.takes_level,
+        **vars(reading.exact),
     )
 
 
@@ -108,13 +100,14 @@ def _content_key(
     classifier: Any, data: Dataset, favourable: int | None, singles: tuple[str, ...]
 ) -> bytes | None:
     """Changes when the model is refitted in place. The pickle is only hashed, never loaded."""
-    if reader_of(take_apart(classifier)[1]) is None:
+    if reader_of(take_apart(classifier)[1]) is UNKNOWN:
         return None
     features = [(name, spec.kind, spec.levels) for name, spec in data.features.items()]
     ranges = [(column.low, column.high, column.mean) for column in data.reference.columns.values()]
     config = data.config
     outcome = (favourable, config.favourable, config.favourable_class, config.classifier)
-    digest = hashlib.sha256(repr((features, ranges, outcome, singles)).encode())
+    score = (config.score, config.approve)
+    digest = hashlib.sha256(repr((features, ranges, outcome, score, singles)).encode())
     digest.update(np.packbits(data.y.to_numpy(dtype=bool)).tobytes())
     try:
         digest.update(pickle.dumps(classifier))
@@ -130,45 +123,25 @@ def _read(
         wiring = wire(classifier, data.features, singles)
     except AttributeError as error:
         raise RecourseError(f"The classifier seems not to be fitted ({error}).") from error
-    domain = find_domain(predictor(classifier, wiring, 0), data, wiring)
+    domain = find_domain(predictor(classifier, wiring, Output.of(data.config, 0)), data, wiring)
     if favourable is None:
         favourable = find_column(_on_any_row(classifier, wiring, domain, data), data)
-    reading = _with_form(classifier, data, wiring, domain, favourable)
-    predict = predictor(classifier, wiring, favourable)
-    return replace(reading, misfit=misfit(reading.form, predict, domain, data))
-
-
-def _with_form(
-    classifier: Any, data: Dataset, wiring: Wiring, domain: Domain, favourable: int
-) -> _Reading:
-    predict = predictor(classifier, wiring, favourable)
-    steps, estimator = take_apart(classifier)
-    try:
-        model = read_estimator(estimator)
-        if not wiring.sources:
-            raise Unreadable(wiring.why_untraced)
-        columns = Columns(steps, wiring, domain, data)
-        form: Trees | Linear
-        link: Literal["logit", "identity"] = "logit"
-        if isinstance(model, Weights):
-            form = fold_linear(model, columns, flip=favourable == 0)
-        else:
-            form, link = fold_trees(model, columns, flip=favourable == 0), model.link
-        check_form(form, link, predict, domain, data)
-    except Unreadable as error:
-        return _Reading(wiring, domain, favourable, why_opaque=str(error))
-    except Exception as error:
-        # Readers lean on the libraries' internals, and a new version must cost only the proof.
-        return _Reading(wiring, domain, favourable, why_opaque=f"reading it failed with {error!r}")
-    return _Reading(wiring, domain, favourable, form, link)
+    output = Output.of(data.config, favourable)
+    exact = read_exactly(classifier, output, wiring, domain, data)
+    warning = misfit(exact.form, predictor(classifier, wiring, output), domain, data)
+    return _Reading(wiring, domain, output, exact, warning)
 
 
 def _on_any_row(classifier: Any, wiring: Wiring, domain: Domain, data: Dataset) -> Any:
+    def scores(favourable: int | None, people: pd.DataFrame) -> Floats:
+        predict = predictor(classifier, wiring, Output(favourable))
+        return score_within(domain, predict, encode(people, data.features))
+
+    classes = getattr(classifier, "classes_", (0, 1))
+
     def predict_proba(people: pd.DataFrame) -> Floats:
-        encoded = encode(people, data.features)
-        second = score_within(domain, predictor(classifier, wiring, 1), encoded)
-        return np.column_stack([1 - second, second])
+        return np.column_stack([scores(column, people) for column in range(len(classes))])
 
     return SimpleNamespace(
-        classes_=getattr(classifier, "classes_", (0, 1)), predict_proba=predict_proba
+        classes_=classes, predict_proba=predict_proba, predict=partial(scores, None)
     )

@@ -1,4 +1,4 @@
-"""Calling the user's `predict_proba`, and finding out which blanks and levels it refuses."""
+"""Calling the user's model, and finding out which blanks and levels it refuses."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 
 from recourse_assets.arrays import Floats, Mask
 from recourse_assets.classifiers.forms import unseen_as_blank
+from recourse_assets.classifiers.outputs import Output
 from recourse_assets.classifiers.wiring import Wiring
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
@@ -37,12 +38,8 @@ class Domain:
         return rows
 
 
-def predictor(classifier: Any, wiring: Wiring, column: int) -> Callable[[Floats], Floats]:
-    def predict(encoded: Floats) -> Floats:
-        chances = np.asarray(classifier.predict_proba(wiring.feed(encoded)))
-        return chances[:, column].astype(float)
-
-    return predict
+def predictor(model: Any, wiring: Wiring, output: Output) -> Callable[[Floats], Floats]:
+    return lambda encoded: output.scores(model, wiring.feed(encoded))
 
 
 def score_within(domain: Domain, predict: Callable[[Floats], Floats], encoded: Floats) -> Floats:

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from recourse_assets.arrays import Floats, Ints, Mask
-from recourse_assets.classifiers.forms import LEAF
+from recourse_assets.classifiers.links import LOGISTIC, Link
 
-_LIBRARIES = ("sklearn", "xgboost", "lightgbm")
+LEAF = -1
 _BEHAVIOUR = {"predict", "predict_proba", "decision_function", "transform"}
 
 
@@ -38,7 +38,7 @@ class Ensemble:
     base: float
     trees: Sequence[Nodes]
     rounds_to: type[np.floating[Any]] = np.float64
-    link: Literal["logit", "identity"] = "logit"
+    link: Link = LOGISTIC
     listed_go_left: bool = True
     gap: tuple[float, float] | None = None
     """The closed range of values that the library takes for blanks."""
@@ -50,6 +50,10 @@ class Ensemble:
 class Weights:
     base: float
     weights: Floats
+    link: Link = LOGISTIC
+
+
+Structure = Ensemble | Weights
 
 
 def join(trees: Sequence[Nodes]) -> tuple[Ints, Nodes]:
@@ -87,13 +91,13 @@ def set_bits(words: Any) -> Ints:
     return np.flatnonzero(np.unpackbits(packed, bitorder="little"))
 
 
-def library_class(thing: Any) -> str:
-    """The name of the library class whose behaviour `thing` has unchanged, or "".
+def library_class(thing: Any, library: str = "sklearn") -> str:
+    """The name of the library's class whose behaviour `thing` has unchanged, or "".
 
     Going by name means that no library is imported only to find that it isn't the one in use.
     """
     for ancestor in type(thing).__mro__:
-        if ancestor.__module__.partition(".")[0] in _LIBRARIES:
+        if ancestor.__module__.partition(".")[0] == library:
             return ancestor.__name__
         if _BEHAVIOUR & vars(ancestor).keys():
             break

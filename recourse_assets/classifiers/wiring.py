@@ -1,7 +1,6 @@
 """How the dataset's features reach a classifier: which, in what order, and spelled how."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,15 +8,10 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats
-from recourse_assets.classifiers.estimators import reader_of
-from recourse_assets.classifiers.lightgbm_reader import read_lightgbm
+from recourse_assets.classifiers.levels import level_key, shares_a_value
 from recourse_assets.classifiers.pipelines import Shape, Source, take_apart, trace
-from recourse_assets.classifiers.sklearn_reader import (
-    histogram_categories,
-    read_histogram_boosting,
-)
+from recourse_assets.classifiers.readers import READERS, reader_of
 from recourse_assets.classifiers.structure import Categories, Unreadable
-from recourse_assets.classifiers.xgboost_reader import read_xgboost, xgboost_categories
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.encoding import decode_values
 from recourse_assets.errors import RecourseError
@@ -65,7 +59,7 @@ class Wiring:
     """Columns that the classifier was fitted with and that are not features."""
 
     def feed(self, encoded: Floats) -> Any:
-        """The argument for `predict_proba`."""
+        """The argument for the model."""
         if not self.as_frame and not any(c.feature.has_levels or c.single for c in self.inputs):
             return encoded[:, [column.position for column in self.inputs]]
         frame = pd.DataFrame({column.name: column.values(encoded) for column in self.inputs})
@@ -89,9 +83,9 @@ def wire(classifier: Any, features: Mapping[str, Feature], singles: Sequence[str
     steps, estimator = take_apart(classifier)
     if hasattr(estimator, "coef_"):
         singles = ()  # A linear score has no jumps, and its slopes are read better in float64.
-    specs = list(features.values())
-    names, by_name = _columns(steps[0] if steps else estimator, list(features))
-    positions = _positions(names, list(features))
+    declared, specs = list(features), list(features.values())
+    names, by_name = _columns(steps[0] if steps else estimator, declared)
+    positions = _positions(names, declared)
     sources: list[Source] = []
     why_untraced = ""
     try:
@@ -99,45 +93,42 @@ def wire(classifier: Any, features: Mapping[str, Feature], singles: Sequence[str
     except Unreadable as error:
         why_untraced = str(error)
     sources = [] if any(source.feature == _NOT_A_FEATURE for source in sources) else sources
-    reader = reader_of(estimator)
-    categories = _native_categories(estimator, sources, specs)
+    unchanged = [specs[s.feature] if s.shape == Shape.SAME else None for s in sources]
+    intake = reader_of(estimator).intake(estimator, unchanged)
     native = {
-        sources[at].feature: tuple(values)
-        for at, values in categories.items()
-        if sources[at].shape == Shape.SAME
+        sources[column].feature: tuple(values)
+        for column, values in intake.categories.items()
+        if unchanged[column]
     }
     known = native | {source.feature: source.known for source in sources if source.known}
-    as_numbers = {source.feature for source in sources if reader and source.feature not in known}
-    if reader is read_xgboost:
-        # Older files mark a column as categories without naming them.
-        kinds = zip(sources, estimator.get_booster().feature_types or (), strict=False)
-        as_numbers -= {source.feature for source, kind in kinds if kind == "c"}
-        if by_name:
-            _refuse_unrecorded_codes({list(features)[at]: specs[at] for at in sorted(as_numbers)})
-    boosted = by_name and reader in (read_xgboost, read_lightgbm)
+    as_numbers = {source.feature for source in sources if intake.only_numbers} - known.keys()
+    as_numbers -= {sources[column].feature for column in intake.unnamed_categories if sources}
+    if by_name and intake.takes_codes_for_numbers:
+        _refuse_unrecorded_codes({declared[index]: specs[index] for index in sorted(as_numbers)})
     inputs = tuple(
         Input(
             name,
-            at,
-            specs[at],
-            _spelling(name, specs[at], known.get(at, ()), at in as_numbers, by_name),
-            native.get(at, ()) if boosted else (),
-            list(features)[at] in singles and at not in known,
+            index,
+            specs[index],
+            _spelling(name, specs[index], known.get(index, ()), index in as_numbers, by_name),
+            native.get(index, ()) if by_name and intake.wants_categoricals else (),
+            declared[index] in singles and index not in known,
         )
-        for name, at in zip(names, positions, strict=True)
-        if at != _NOT_A_FEATURE
+        for name, index in zip(names, positions, strict=True)
+        if index != _NOT_A_FEATURE
     )
-    lacking = tuple(name for name, at in zip(names, positions, strict=True) if at == _NOT_A_FEATURE)
-    # XGBoost spends milliseconds on looking a frame over, and is as content with an array.
-    plain = not (steps or categories or lacking or any(c.feature.has_levels for c in inputs))
-    as_frame = by_name and not (plain and reader is read_xgboost)
-    return Wiring(inputs, as_frame, tuple(sources), categories, why_untraced, lacking)
+    lacking = tuple(
+        name for name, index in zip(names, positions, strict=True) if index == _NOT_A_FEATURE
+    )
+    plain = not (steps or intake.categories or lacking or any(c.feature.has_levels for c in inputs))
+    as_frame = by_name and not (plain and intake.prefers_array)
+    return Wiring(inputs, as_frame, tuple(sources), intake.categories, why_untraced, lacking)
 
 
 def _refuse_unrecorded_codes(fitted_as_numbers: Mapping[str, Feature]) -> None:
-    """XGBoost would take a level's position for its code. Other libraries raise by themselves."""
+    """For a model that would take a level's position for its code. Others raise by themselves."""
     for name, feature in fitted_as_numbers.items():
-        if words := [level for level in feature.levels if isinstance(_key(level), str)]:
+        if words := [level for level in feature.levels if isinstance(level_key(level), str)]:
             raise RecourseError(
                 f"The classifier was fitted with {name!r} as numbers, and doesn't record which "
                 f"stands for {words[0]!r}. Fit it on the levels' names, with any encoding in a "
@@ -148,7 +139,7 @@ def _refuse_unrecorded_codes(fitted_as_numbers: Mapping[str, Feature]) -> None:
 def _columns(first: Any, features: list[str]) -> tuple[list[str], bool]:
     """The columns that the first step was fitted on, and whether it knows them by name."""
     names = getattr(first, "feature_names_in_", None)
-    if names is not None and list(names) != [f"Column_{at}" for at in range(len(names))]:
+    if names is not None and not any(reader.made_up(names) for reader in READERS):
         return [str(name) for name in names], True
     count = getattr(first, "n_features_in_", None) if names is None else len(names)
     if count not in (None, len(features)):
@@ -160,33 +151,10 @@ def _columns(first: Any, features: list[str]) -> tuple[list[str], bool]:
 
 
 def _positions(names: list[str], features: list[str]) -> list[int]:
-    # LightGBM stores names with underscores for spaces.
-    position = {name.replace(" ", "_"): at for at, name in enumerate(features)}
-    position |= {name: at for at, name in enumerate(features)}
+    # Every reader is asked, as a wrapper hands on the names of the model inside it.
+    position = {r.stored_name(name): index for r in READERS for index, name in enumerate(features)}
+    position |= {name: index for index, name in enumerate(features)}
     return [position.get(name, _NOT_A_FEATURE) for name in names]
-
-
-def _native_categories(estimator: Any, sources: list[Source], specs: list[Feature]) -> Categories:
-    reader = reader_of(estimator) if sources else None
-    if reader is read_xgboost:
-        return xgboost_categories(estimator)
-    if reader is read_histogram_boosting:
-        return histogram_categories(estimator)
-    if reader is not read_lightgbm:
-        return {}
-    # LightGBM keeps the lists in column order, without saying which columns they belong to.
-    lists = estimator.booster_.pandas_categorical or []
-    untouched = [at for at, source in enumerate(sources) if source.shape == Shape.SAME]
-    named = [at for at in untouched if specs[sources[at].feature].has_levels]
-    if len(named) == len(lists):
-        return dict(zip(named, lists, strict=True))
-    remaining, found = iter(untouched), {}
-    for values in lists:
-        for at in remaining:
-            if _shares_a_value(specs[sources[at].feature], values):
-                found[at] = values
-                break
-    return found
 
 
 def _spelling(
@@ -194,7 +162,7 @@ def _spelling(
 ) -> tuple[Any, ...]:
     """A model fitted on the user's own file may know the level "3" as the number 3."""
     positions = tuple(range(len(feature.levels)))
-    if known and not feature.is_number and not _shares_a_value(feature, known):
+    if known and not feature.is_number and not shares_a_value(feature, known):
         if not by_name and feature.has_levels and set(known) <= set(positions):
             return positions
         raise RecourseError(
@@ -203,9 +171,9 @@ def _spelling(
         )
     if not feature.has_levels:
         return ()
-    keys = tuple(_key(level) for level in feature.levels)
+    keys = tuple(level_key(level) for level in feature.levels)
     if known:
-        own = {_key(value): value for value in known}
+        own = {level_key(value): value for value in known}
         textual = isinstance(known[0], str)
         spelled = tuple(
             level if level in known else own.get(key, level if textual else key)
@@ -215,15 +183,3 @@ def _spelling(
     if as_number and all(isinstance(key, float) for key in keys):
         return keys
     return positions if as_number and not by_name else ()
-
-
-def _shares_a_value(feature: Feature, values: Sequence[Any]) -> bool:
-    ours = ("0", "1", "False", "True") if feature.kind == "binary" else feature.levels
-    return not {_key(level) for level in ours}.isdisjoint(_key(value) for value in values)
-
-
-def _key(value: Any) -> float | str:
-    with suppress(ValueError):
-        if np.isfinite(number := float(str(value))):
-            return number
-    return str(value)

@@ -50,7 +50,9 @@ class DatasetConfig(Section):
     )
     favourable_class: Cell | None = None
     trusted_types: tuple[str, ...] = ()
-    cutoff: float = Field(default=0.5, gt=0, lt=1)
+    score: Literal["probability", "points", "value"] = "probability"
+    approve: Literal["above", "below"] = "above"
+    cutoff: float = 0.5
     margin: NonNegativeFloat = 0.0
     id: str | None = None
     applicants: ConfigPath | None = None
@@ -66,6 +68,11 @@ class DatasetConfig(Section):
     allocation: AllocationSettings = AllocationSettings()
     drift: DriftBounds = DriftBounds()
 
+    @property
+    def sign(self) -> int:
+        """Times this, a higher score is always the better one."""
+        return -1 if self.approve == "below" else 1
+
     def missing_codes(self, column: str) -> tuple[Cell, ...]:
         return self.missing.get(column, ()) if isinstance(self.missing, dict) else self.missing
 
@@ -79,8 +86,18 @@ class DatasetConfig(Section):
             unread = set(self.missing) - read - {self.group and self.group.column}
             if unread:
                 raise ValueError(f"missing names {min(unread)!r}, which is not a declared column")
-        if self.cutoff + self.margin >= 1:
-            raise ValueError("cutoff + margin must stay below 1, or no plan could reach it")
         check_rules(self.features, self.plans)
         self.experts.check(self.features)
+        return self
+
+    @model_validator(mode="after")
+    def _cutoff_suits_the_score(self) -> Self:
+        if self.score != "probability":
+            if "cutoff" not in self.model_fields_set:
+                raise ValueError(f'score = "{self.score}" needs a cutoff, in the same units')
+        elif not 0 < self.cutoff < 1:
+            raise ValueError('cutoff must lie between 0 and 1, unless score is "points" or "value"')
+        elif not 0 < self.cutoff + self.sign * self.margin < 1:
+            limit = "+ margin must stay below 1" if self.sign == 1 else "- margin must stay above 0"
+            raise ValueError(f"cutoff {limit}, or no plan could reach it")
         return self

@@ -5,7 +5,7 @@ import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.classifiers.attribution.shapley import approved_background, explainer
-from recourse_assets.classifiers.forms import Linear, Scorer, Trees, unseen_as_blank
+from recourse_assets.classifiers.forms import Scorer, unseen_as_blank
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
@@ -153,7 +153,8 @@ def _decisive(scorer: Scorer, rows: Floats, data: Dataset, cutoff: float) -> Mas
         others = approved_background(scorer, data, cutoff)
         approved = _any_approves(scorer, rows[together], others, cutoff)
         # A feature that the classifier ignores is no part of the answer.
-        decisive[together] = approved[:, None] & blank[together] & _in_use(scorer, rows.shape[1])
+        in_use = scorer.form.in_use() if scorer.form else True
+        decisive[together] = approved[:, None] & blank[together] & in_use
     return decisive
 
 
@@ -161,12 +162,3 @@ def _any_approves(scorer: Scorer, rows: Floats, fillings: Floats, cutoff: float)
     filled = np.where(np.isnan(rows[:, None]), fillings, rows[:, None])
     scores = scorer.score_encoded(filled.reshape(-1, rows.shape[1]))
     return np.any(scores.reshape(filled.shape[:2]) > cutoff, axis=1)
-
-
-def _in_use(scorer: Scorer, width: int) -> Mask:
-    form = scorer.form
-    if isinstance(form, Trees):
-        return np.isin(np.arange(width), form.feature)
-    if isinstance(form, Linear):
-        return (form.slope != 0) | (form.blank_terms != 0) | form.level_terms.any(axis=1)
-    return np.ones(width, dtype=bool)

@@ -20,6 +20,7 @@ from recourse_assets.classifiers.files import (
     classifier_to_bytes,
     load_classifier,
 )
+from recourse_assets.classifiers.outputs import Output
 from recourse_assets.classifiers.quality import favourable_class, holdout_quality
 from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets_tests.builders import make_dataset
@@ -117,8 +118,8 @@ def test_a_saved_model_scores_as_it_did_with_its_columns_in_another_order(german
     else:
         model = HistGradientBoostingClassifier(max_iter=5).fit(X, german.y)
         (skops.io.dump if name == "m.skops" else joblib.dump)(model, name)
-    loaded = files.predicted(load_classifier(name, german), german.X, german)
-    np.testing.assert_allclose(loaded, model.predict_proba(X))
+    loaded = files.predicted(load_classifier(name, german), german.X, german, Output(1))
+    np.testing.assert_allclose(loaded, model.predict_proba(X)[:, 1])
 
 
 def test_an_unusable_model_file_says_why(heloc):
@@ -130,7 +131,7 @@ def test_an_unusable_model_file_says_why(heloc):
         (saved("{", "cut.json"), "can't be read"),
         (saved("{", "cut.skops"), "can't be read"),
         ("amounts.json", "gives no probability"),
-        ("dict.joblib", "holds a dict"),
+        ("dict.joblib", "is a dict"),
     ]:
         with pytest.raises(RecourseError, match=message):
             load_classifier(path, heloc)

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import early_stopping
-from scipy.special import expit
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
@@ -11,9 +10,8 @@ from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, QuantileTra
 from sklearn.svm import LinearSVC
 
 from recourse_assets import RecourseError
-from recourse_assets.classifiers import xgboost_reader
 from recourse_assets.classifiers.files import load_classifier
-from recourse_assets.classifiers.forms import Trees, margins
+from recourse_assets.classifiers.readers import xgboost as xgboost_reader
 from recourse_assets.classifiers.reading import read_model
 from recourse_assets.datasets.encoding import decode, encode
 from recourse_assets_tests.builders import make_dataset
@@ -26,10 +24,8 @@ def awkward_rows(scorer, data):
     blocks = [table]
     for position, feature in enumerate(data.features.values()):
         if feature.is_number:
-            points = np.zeros(1)
-            if isinstance(scorer.form, Trees):
-                points = scorer.form.threshold[scorer.form.feature == position]
-                points = np.append(points[np.isfinite(points) & (np.abs(points) > 1e-30)], 0)
+            points = scorer.form.split_points(position)
+            points = np.append(points[np.abs(points) > 1e-30], 0)
             above = np.where(points, np.nextafter(points, np.inf), 0)
             values = np.r_[points, above, points.round(1), points - 100, points + 100]
             if feature.kind == "integer":
@@ -45,9 +41,9 @@ def assert_read_exactly(model, data, favourable=1, given=lambda frame: frame):
     rows = awkward_rows(scorer, data)
     frame = decode(rows, data.features)
     truth = model.predict_proba(given(frame))[:, favourable]
-    read = margins(scorer.form, rows)
+    read = scorer.form.margins(rows)
     assert truth.std() > 0.01
-    np.testing.assert_allclose(expit(read) if scorer.link == "logit" else read, truth, atol=2e-6)
+    np.testing.assert_allclose(scorer.link(read), truth, atol=2e-6)
     np.testing.assert_allclose(scorer.score(frame), truth, atol=1e-12)
 
 
@@ -153,7 +149,7 @@ def test_rows_that_the_model_refuses_score_nan_and_are_never_approved():
     for last in (zoo.logistic(), zoo.forest()):
         model = zoo.encoded_only(last, OneHotEncoder()).fit(data.X[common], data.y[common])
         form = read_model(model, data, 1).form
-        assert (margins(form, encode(data.X[~common], data.features)) < -1000).all()
+        assert (form.margins(encode(data.X[~common], data.features)) < -1000).all()
 
 
 class Cautious(LogisticRegression):
@@ -190,7 +186,7 @@ def test_guard_catches_a_split_rule_that_is_off_by_one_float(monkeypatch):
     data = zoo.loans()
     scorer = read_model(zoo.xgb().fit(data.X[["net income"]], data.y), data, 1)
     assert scorer.form is None
-    assert "differs from predict_proba" in scorer.why_opaque
+    assert "differs from its own scores" in scorer.why_opaque
 
 
 def test_a_classifier_that_does_not_fit_the_dataset_is_refused():

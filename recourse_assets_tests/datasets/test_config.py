@@ -50,7 +50,7 @@ def test_an_entry_without_a_path_adjusts_the_built_in():
     [
         ("cutof = 0.4", "datasets.loans.cutof: unknown key; did you mean cutoff?"),
         ("max_step = 1", "datasets.loans.max_step: this key belongs under another [heading]"),
-        ("cutoff = 2", "datasets.loans.cutoff: should be less than 1; found 2"),
+        ("cutoff = 2", "datasets.loans: cutoff must lie between 0 and 1, unless"),
         ("missing = -9", "datasets.loans.missing: should be a list"),
         ("missing = { c = [1] }", "missing names 'c'"),
         ("favourable_class = [1]", "favourable_class: should be one number, or one text"),

@@ -5,7 +5,7 @@ from math import factorial
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.preprocessing import OneHotEncoder
 
 from recourse_assets.classifiers.attribution import trees
@@ -41,7 +41,7 @@ def test_attribution_equals_the_definition(name, table_slots, monkeypatch):
 
     def margin(rows):
         chance = model.predict_proba(decode(rows, data.features))[:, 1].astype(float)
-        return logit(chance) if scorer.link == "logit" else chance
+        return scorer.link.inverse(chance)
 
     truth = shapley_by_definition(margin, people, background)
     np.testing.assert_allclose(explainer(scorer, background)(people), truth, atol=1e-5)

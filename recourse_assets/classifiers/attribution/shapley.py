@@ -4,12 +4,10 @@ A coalition's worth is the mean score of rows that take its features from the pe
 rest from a background row. A person's values add up to their score less the background's mean.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from recourse_assets.arrays import Floats
-from recourse_assets.classifiers.forms import Linear, Scorer, Trees, linear_terms
+from recourse_assets.classifiers.forms import Explainer, Scorer
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.errors import RecourseError
@@ -17,14 +15,12 @@ from recourse_assets.errors import RecourseError
 BACKGROUND_ROWS = 50
 _CELLS_AT_ONCE = 2_000_000
 
-Explainer = Callable[[Floats], Floats]
-"""From encoded rows that the classifier can score to their values, in the same shape."""
-
 
 def approved_background(scorer: Scorer, data: Dataset, cutoff: float) -> Floats:
     """The first approved rows of the reference, or its best row if none is approved.
 
-    Against approved people, something must pull a rejected person's score down.
+    Against approved people, something must pull a rejected person's score down. `cutoff` is
+    oriented, like the scores.
     """
     rows = encode(data.reference.rows, data.features)
     scores = scorer.score_encoded(rows)
@@ -39,16 +35,8 @@ def approved_background(scorer: Scorer, data: Dataset, cutoff: float) -> Floats:
 
 def explainer(scorer: Scorer, background: Floats) -> Explainer:
     """Exact, in units of the margin, where the model has a form; else sampled, in score."""
-    form = scorer.form
-    if isinstance(form, Linear):
-        usual = linear_terms(form, background).mean(axis=0)
-        return lambda rows: linear_terms(form, rows) - usual
-    if isinstance(form, Trees):
-        from recourse_assets.classifiers.attribution.trees import tree_explainer
-
-        if exact := tree_explainer(form, background):
-            return exact
-    return lambda rows: _sampled(scorer, background, rows)
+    exact = scorer.form.explainer(background) if scorer.form else None
+    return exact or (lambda rows: _sampled(scorer, background, rows))
 
 
 def _sampled(scorer: Scorer, background: Floats, rows: Floats) -> Floats:

@@ -7,7 +7,7 @@ person matters. Under a linear model, a link or a rule, every value on the grid 
 import numpy as np
 
 from recourse_assets.arrays import Floats, Ints, Mask
-from recourse_assets.classifiers.forms import Linear, Scorer, margins
+from recourse_assets.classifiers.forms import Linear, Scorer, Trees
 from recourse_assets.costs.base import AdditiveCost, PriceList
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode
@@ -42,10 +42,10 @@ def build_menu(scorer: Scorer, model: Model, data: Dataset, cost: AdditiveCost, 
             block = np.s_[:, first_columns[column] : first_columns[column + 1]]
             values[block], costs[block] = ends, _costs(price_list, data, name, ends, allowed)
 
-    assert scorer.form is not None
+    assert isinstance(scorer.form, Trees | Linear)
     base = np.full(len(task), float(scorer.form.base))
     if isinstance(scorer.form, Linear):
-        base, places["pull"] = margins(scorer.form, task.start), _pulls(scorer.form, model, task)
+        base, places["pull"] = scorer.form.margins(task.start), _pulls(scorer.form, model, task)
     return Menu(
         places,
         base,

@@ -3,16 +3,13 @@
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.special import logit
 
-from recourse_assets.classifiers.forms import REFUSED, Linear, Scorer, Trees, linear_terms
+from recourse_assets.classifiers.forms import Linear, Trees
 from recourse_assets.config.planning import causes_first
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode
 from recourse_assets.search.exact.leaves import LeafMasks, leaf_masks
 from recourse_assets.search.exact.records import AXIS, CUT, LINK, RULE, Model, Records
 
-FLOAT32_ERROR = 2.0**-24
 _masks_of: WeakKeyDictionary[Trees, LeafMasks] = WeakKeyDictionary()
 
 
@@ -28,7 +25,7 @@ def prepare(form: Trees | Linear, data: Dataset) -> Model:
     if isinstance(form, Linear):
         for column, feature in enumerate(features):
             count = len(feature.levels)
-            level_terms[column, :count] = form.level_terms[column, :count]
+            level_terms[column, :count] = form.cell_terms[column, :count]
         floats, ints = np.empty(0), np.empty(0, dtype=np.int64)
         cuts, masks = np.empty(0, dtype=CUT), ints.reshape(0, 0)
         return Model(axes, links, rules, level_terms, floats, ints, floats, cuts, masks, ints)
@@ -49,25 +46,6 @@ def prepare(form: Trees | Linear, data: Dataset) -> Model:
         leaves.masks,
         leaves.excluded,
     )
-
-
-def rounding_error(scorer: Scorer, model: Model, data: Dataset) -> float:
-    """How far the margin inside `predict_proba` may lie from the one that the kernels add up."""
-    assert scorer.form is not None
-    if isinstance(scorer.form, Trees):
-        # Libraries add leaves in float32, and each addition rounds a partial sum.
-        sizes = np.abs(model.leaf_values) * (model.leaf_values > REFUSED / 2)
-        largest = np.maximum.reduceat(sizes, model.first_leaves)
-        additions = min(len(largest), 4 * np.sqrt(len(largest))) + 2
-        return float(FLOAT32_ERROR * additions * (1 + abs(scorer.form.base) + largest.sum()))
-    # A linear model may work in either precision, so watch it on some rows.
-    rows = np.nan_to_num(encode(data.reference.rows.head(256), data.features))
-    terms = linear_terms(scorer.form, rows)
-    scores = scorer.score_encoded(rows)
-    errors = (logit(scores) if scorer.link == "logit" else scores) - terms.sum(1) - scorer.form.base
-    telling = np.abs(scores - 0.5) < 0.49
-    seen, size = np.abs(errors[telling]), np.abs(terms[telling]).sum(axis=1)
-    return float(8 * seen.max(initial=0) + 1e-13 * (1 + size.max(initial=0)))
 
 
 def _links(data: Dataset) -> Records:

@@ -10,18 +10,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil, log
+from math import ceil
 from threading import Event
 
 import numpy as np
 
-from recourse_assets.classifiers.forms import Scorer, Trees
+from recourse_assets.classifiers.forms import Linear, Scorer, Trees
 from recourse_assets.costs.base import AdditiveCost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.decision.moves import apply_links
 from recourse_assets.search.exact.branching import Goal, search_menu
 from recourse_assets.search.exact.menus import build_menu, menu_width
-from recourse_assets.search.exact.preparing import FLOAT32_ERROR, prepare, rounding_error
+from recourse_assets.search.exact.preparing import prepare
 from recourse_assets.search.exact.records import Model, Shortlist
 from recourse_assets.search.tasks import Found, Task, Tick
 
@@ -59,22 +59,14 @@ class ExactSearcher:
 
     @cached_property
     def _model(self) -> Model:
-        assert self.scorer.form is not None
+        assert isinstance(self.scorer.form, Trees | Linear)
         return prepare(self.scorer.form, self.data)
-
-    @cached_property
-    def _rounding_error(self) -> float:
-        return rounding_error(self.scorer, self._model, self.data)
 
     def _doubtful_margins(self, aim: float) -> tuple[float, float]:
         """The margins between which only the classifier can tell whether a score is above `aim`."""
-        margin, error = aim, self._rounding_error
-        if self.scorer.link == "logit":
-            margin = log(aim / (1 - aim))
-            # Near 0 and 1, one rounding of the score spans a long stretch of the margin.
-            unit = FLOAT32_ERROR if isinstance(self.scorer.form, Trees) else error / 8
-            error += 2 * unit / (1 - aim)
-        return margin - error, margin + error
+        scorer = self.scorer
+        low, high = scorer.link.inverse([aim - scorer.score_error, aim + scorer.score_error])
+        return low - scorer.margin_error, high + scorer.margin_error
 
     def _search(self, task: Task, goal: Goal, tick: Tick | None = None) -> Shortlist:
         model, settings, stop = self._model, self.data.config.plans, Event()

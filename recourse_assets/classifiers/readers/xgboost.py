@@ -1,17 +1,66 @@
 """XGBoost's JSON model. It rounds to float32, and a value on a split point goes right."""
 
 import json
+from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.special import logit
 
-from recourse_assets.classifiers.forms import LEAF
-from recourse_assets.classifiers.structure import Categories, Ensemble, Nodes, Unreadable, Weights
+from recourse_assets.classifiers.readers.base import Intake, Reader
+from recourse_assets.classifiers.structure import (
+    LEAF,
+    Categories,
+    Ensemble,
+    Nodes,
+    Structure,
+    Unreadable,
+    Weights,
+    library_class,
+)
+from recourse_assets.config.features import Feature
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.errors import RecourseError
 
 
-def read_xgboost(model: Any) -> Ensemble | Weights:
+class XGBoostReader(Reader):
+    suffixes = (".json", ".ubj")
+    trusted_types = ("xgboost.core.Booster", "xgboost.sklearn.XGBClassifier")
+
+    def load(self, path: Path, data: Dataset) -> Any:
+        from xgboost import XGBClassifier
+
+        model = XGBClassifier(enable_categorical=True)
+        model.load_model(path)
+        if model.objective not in ("binary:logistic", "multi:softprob"):
+            raise RecourseError(
+                f"{path}: the objective {model.objective!r} gives no probability of approval. "
+                "Train the model with 'binary:logistic'."
+            )
+        return model
+
+    def recognises(self, model: Any) -> bool:
+        return library_class(model, "xgboost") in ("XGBClassifier", "XGBRFClassifier")
+
+    def intake(self, estimator: Any, columns: Sequence[Feature | None]) -> Intake:
+        booster = estimator.get_booster()
+        marked = [column for column, kind in enumerate(booster.feature_types or ()) if kind == "c"]
+        return Intake(
+            only_numbers=True,
+            categories=_categories(booster) if marked and columns else {},
+            unnamed_categories=frozenset(marked),  # as in older files
+            wants_categoricals=True,
+            takes_codes_for_numbers=True,
+            prefers_array=True,  # It spends milliseconds on looking a frame over.
+        )
+
+    def structure(self, estimator: Any) -> Structure:
+        return _structure(estimator)
+
+
+def _structure(model: Any) -> Structure:
     learner = _learner(model.get_booster())
     objective, settings = learner["objective"]["name"], learner["learner_model_param"]
     if objective not in ("binary:logistic", "reg:logistic") or settings["num_target"] != "1":
@@ -41,13 +90,10 @@ def read_xgboost(model: Any) -> Ensemble | Weights:
     )
 
 
-def xgboost_categories(model: Any) -> Categories:
-    booster = model.get_booster()
-    if "c" not in (booster.feature_types or ()):
-        return {}
+def _categories(booster: Any) -> Categories:
     stored = _learner(booster)["gradient_booster"]
     columns = stored.get("gbtree", stored)["model"].get("cats", {}).get("enc", [])
-    return {at: names for at, column in enumerate(columns) if (names := _names(column))}
+    return {column: names for column, names in enumerate(map(_names, columns)) if names}
 
 
 def _names(column: dict[str, Any]) -> list[Any]:
@@ -79,5 +125,7 @@ def _nodes(tree: dict[str, Any], weight: float) -> Nodes:
         blank_goes_left=np.array(tree["default_left"], dtype=bool),
         value=points.astype(float) * weight,
         heeds_gap=np.ones(len(left), dtype=bool),
-        codes={node: np.array(tree["categories"][at : at + size]) for node, at, size in lists},
+        codes={
+            node: np.array(tree["categories"][start : start + size]) for node, start, size in lists
+        },
     )

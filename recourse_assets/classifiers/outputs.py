@@ -1,0 +1,67 @@
+"""Which of a model's outputs is the score, and which way up."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from recourse_assets.arrays import Floats
+from recourse_assets.config.dataset import DatasetConfig
+from recourse_assets.errors import RecourseError
+
+
+@dataclass(frozen=True)
+class Output:
+    favourable: int | None
+    """A column of `predict_proba`, or None for a score that comes from `predict`."""
+    sign: int = 1
+
+    @classmethod
+    def of(cls, config: DatasetConfig, favourable: int) -> "Output":
+        return cls(favourable if config.score == "probability" else None, config.sign)
+
+    def scores(self, model: Any, table: Any) -> Floats:
+        """Oriented: higher is better, and the user's own number is `sign` times the score."""
+        if self.favourable is None:
+            return self.sign * np.asarray(model.predict(table), dtype=float).reshape(len(table))
+        chances = np.asarray(model.predict_proba(table), dtype=float)
+        if self.sign == 1:
+            return chances[:, self.favourable]
+        return -np.delete(chances, self.favourable, axis=1).sum(axis=1)
+
+    @property
+    def flips(self) -> bool:
+        """Whether the score falls as the prediction, or the second class's probability, rises."""
+        return self.sign == -1 if self.favourable is None else self.favourable == 0
+
+    @property
+    def shift(self) -> float:
+        """What is added to that number, once it is negated if the score `flips`."""
+        return 0.0 if self.favourable is None else float(self.flips - (self.sign == -1))
+
+
+def require_output(model: Any, config: DatasetConfig, name: str = "The classifier") -> None:
+    """Refuses a model that doesn't give the kind of score that the dataset declares."""
+    kind = type(model).__name__
+    classifies = hasattr(model, "predict_proba") or hasattr(model, "decision_function")
+    if not classifies and not hasattr(model, "predict"):
+        raise RecourseError(
+            f"{name} is a {kind}, which has no predict_proba or predict. "
+            "Give the fitted model, or the whole Pipeline."
+        )
+    if config.score != "probability":
+        if classifies:
+            raise RecourseError(
+                f'{name}, a {kind}, predicts classes, but the dataset has score = "{config.score}".'
+                ' Set score = "probability", with a cutoff between 0 and 1.'
+            )
+    elif not classifies:
+        raise RecourseError(
+            f'{name}, a {kind}, gives no probability. Set score = "value" and a cutoff in the '
+            'units that it predicts, with approve = "below" if low values are the good ones.'
+        )
+    elif not hasattr(model, "predict_proba"):
+        raise RecourseError(
+            f"{name}, a {kind}, has no predict_proba. "
+            "Use one that gives chances, or wrap it in CalibratedClassifierCV."
+        )

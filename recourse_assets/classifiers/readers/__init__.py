@@ -1,0 +1,26 @@
+"""One reader a model library. To add a library, write its `Reader` and list it here."""
+
+from typing import Any
+
+from recourse_assets.classifiers.readers.base import Reader
+from recourse_assets.classifiers.readers.lightgbm import LightGBMReader
+from recourse_assets.classifiers.readers.sklearn import ScikitLearnReader
+from recourse_assets.classifiers.readers.xgboost import XGBoostReader
+from recourse_assets.datasets.dataset import Dataset
+
+READERS: tuple[Reader, ...] = (
+    XGBoostReader(),
+    LightGBMReader(),
+    ScikitLearnReader(),
+)
+"""The first that recognises a model, or opens a file, gets it."""
+UNKNOWN = Reader()
+
+
+def reader_of(model: Any) -> Reader:
+    return next((reader for reader in READERS if reader.recognises(model)), UNKNOWN)
+
+
+def adapted(model: Any, data: Dataset) -> Any:
+    """Any model that a reader recognises, with scikit-learn's interface."""
+    return reader_of(model).adapt(model, data)
