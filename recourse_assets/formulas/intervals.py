@@ -91,7 +91,7 @@ def _image(
         if b_low == b_high and not whole:
             a_low = 0.0
         elif even or not (whole and (b_low > 0 or a_high < 0)):  # Other odd powers are monotone.
-            a_low, a_high = max(-a_high, 0.0), max(a_high, -a_low)
+            a_low, a_high = -a_high if a_high < 0 else 0.0, max(a_high, -a_low)
             either_sign = not even
     low, high = np.inf, -np.inf
     if a_low > a_high or b_low > b_high:

@@ -63,6 +63,12 @@ class Node:
             return all(branch.is_condition for branch in self.operands[1:])
         return self.kind in (*COMPARISONS, "and", "or", "not", "is_blank", "truth")
 
+    @property
+    def may_be_text(self) -> bool:
+        if self.kind == "if":
+            return any(branch.may_be_text for branch in self.operands[1:])
+        return self.kind == "text"
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -182,7 +188,7 @@ class _Reader:
             case ast.IfExp(condition, then, otherwise):
                 return joined("if", condition, then, otherwise)
             case ast.Compare():
-                links = tuple(self.comparisons(found, depth + 1))
+                links = tuple(self.comparisons(found, depth + 3))  # `not in` takes three nodes.
                 return links[0] if len(links) == 1 else Node("and", span, links)
             case ast.Call(ast.Name("col"), [ast.Constant(str(name))], []):
                 return self.name(name, span)

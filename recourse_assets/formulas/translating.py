@@ -59,7 +59,7 @@ class Translator:
         if kind in ("and", "or", "not"):
             return self._logic(node)
         if kind == "is_blank":
-            return self._apply(ops.IS_BLANK, self.value(operands[0], self._scale(operands[0])))
+            return self._apply(ops.IS_BLANK, self.value(operands[0], self._shared_scale(node)))
         if kind == "round" and len(operands) == 2:
             return self._rounded(*operands)
         values = [self.value(operand) for operand in operands]
@@ -150,11 +150,8 @@ class Translator:
     def _comparison(self, node: Node) -> int:
         kind, ranks = node.kind, node.kind not in ("==", "!=")
         scales = [scale for side in node.operands if (scale := self._scale(side))]
-        scale = scales[0] if scales else None
-        if all(scale.is_numbered for scale in scales):
-            # Such levels count as their numbers, unless the other side picks one out.
-            picks = ("text",) if ranks else ("text", "number")
-            scale = scale if any(side.kind in picks for side in node.operands) else None
+        picks_a_level = not ranks and {side.kind for side in node.operands} == {"name", "number"}
+        scale = scales[0] if scales and picks_a_level else self._shared_scale(node)
         if scale and ranks:
             self._check_order(node, scale)
         a, b = (self.value(side, scale) for side in node.operands)
@@ -173,6 +170,14 @@ class Translator:
         if node.kind == "name" and (variable := self._variable(node)).has_levels:
             return variable
         return None
+
+    def _shared_scale(self, node: Node) -> Variable | None:
+        """The levels in which to read the operands, or None if they can be read as numbers."""
+        scales = [scale for operand in node.operands if (scale := self._scale(operand))]
+        as_numbers = all(scale.is_numbered for scale in scales)
+        if not scales or (as_numbers and not any(side.may_be_text for side in node.operands)):
+            return None
+        return scales[0]
 
     def _check_order(self, node: Node, scale: Variable) -> None:
         """Refuses to rank levels unless their order can mean only one thing."""
