@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from recourse_assets.costs.distances import distance as distance
     from recourse_assets.costs.files import load_cost as load_cost
     from recourse_assets.costs.fitting import fit_cost as fit_cost
+    from recourse_assets.datasets.frames import dataset as dataset
     from recourse_assets.datasets.loading import load_dataset as load_dataset
     from recourse_assets.evaluation.audit import audit as audit
     from recourse_assets.planning.durability import survival_by_margin as survival_by_margin
@@ -30,6 +31,7 @@ _MODULE_OF = {
     "actionable_recourse": "planning.generators",
     "allocate": "allocation.allocate",
     "audit": "evaluation.audit",
+    "dataset": "datasets.frames",
     "distance": "costs.distances",
     "find_plans": "planning.finding",
     "fit_cost": "costs.fitting",

@@ -1,10 +1,12 @@
 """Small datasets made in memory."""
 
-from recourse_assets.config.dataset import DatasetConfig
-from recourse_assets.datasets.loading import dataset_from_table
+from functools import partial
+
+import recourse_assets as ra
+
+_dataset = partial(ra.dataset, name="made", target="y", favourable=1)
 
 
 def make_dataset(table, features, **settings):
     """`table` has the outcome in a column `y`; `features` and `settings` are as in the TOML."""
-    entry = {"path": "memory.csv", "target": "y", "favourable": 1, "features": features}
-    return dataset_from_table("made", DatasetConfig.model_validate(entry | settings), table)
+    return _dataset(table, features=features, **settings)

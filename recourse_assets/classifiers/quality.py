@@ -11,6 +11,7 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.separation import separation
 from recourse_assets.datasets.spelling import YES_NO, folded, listed, matcher
 from recourse_assets.errors import RecourseError
+from recourse_assets.formulas.parsing import Formula
 
 _CHECKED_ROWS = 300
 _CLEAR_STANDARD_ERRORS = 4
@@ -55,13 +56,19 @@ def favourable_class(model: Any, data: Dataset) -> int:
 
 
 def holdout_quality(model: Any, data: Dataset, favourable: int) -> dict[str, Any]:
-    """`accuracy` at the cutoff, `auc` and `rows`. A figure is None where rows are too few."""
-    output, cutoff = Output.of(data.config, favourable), data.config.sign * data.config.cutoff
+    """`accuracy` at the cutoff, `auc` and `rows`. A figure is None where rows are too few.
+
+    So is the accuracy, if the cutoff is a formula.
+    """
+    output, cutoff = Output.of(data.config, favourable), data.config.cutoff
     good, bad = _scores(model, data, np.flatnonzero(data.holdout), output)
     rows = len(good) + len(bad)
-    right = (good > cutoff).sum() + (bad <= cutoff).sum()
+    accuracy = None
+    if rows and not isinstance(cutoff, Formula):
+        cutoff *= data.config.sign
+        accuracy = float((good > cutoff).sum() + (bad <= cutoff).sum()) / rows
     return {
-        "accuracy": float(right / rows) if rows else None,
+        "accuracy": accuracy,
         "auc": separation(good, bad)[0] if len(good) and len(bad) else None,
         "rows": rows,
     }

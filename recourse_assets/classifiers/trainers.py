@@ -15,6 +15,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from recourse_assets.arrays import Floats, Ints
+from recourse_assets.classifiers.directions import helpful_direction
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
@@ -27,19 +28,25 @@ def train_classifier(
 ) -> Any:
     """A scikit-learn Pipeline fitted to `data.y` at the positions `rows` (default: not held out).
 
-    Moving an `up` feature up, or a `down` feature down, never lowers its score.
+    It reads the config's `inputs`. Its score never falls as an `up` input rises or a `down` one
+    falls; `helpful_direction` says which way a derived value counts.
     """
     kind = kind or str(data.config.classifier)
     if kind not in TRAINERS:
         raise RecourseError(f"Can't train a {kind!r} classifier. Use {' or '.join(TRAINERS)}.")
     positions = np.flatnonzero(~data.holdout) if rows is None else np.asarray(rows)
-    X, y = data.X.iloc[positions], data.y.iloc[positions]
+    inputs = {
+        name: feature.model_copy(update={"action": helpful_direction(data, name)})
+        for name, feature in data.with_derived.features.items()
+        if name in (data.config.inputs or data.X)
+    }
+    X, y = data.X[list(inputs)].iloc[positions], data.y.iloc[positions]
     if y.nunique() < 2:
         raise RecourseError(
             f"{data.config.path}: the {len(y):,} training rows don't hold both outcomes, so no "
             "classifier can be trained. Add rows, lower `holdout`, or name a saved `classifier`."
         )
-    return TRAINERS[kind](X, y, data.features, data.config.seed if seed is None else seed)
+    return TRAINERS[kind](X, y, inputs, data.config.seed if seed is None else seed)
 
 
 def train_logistic(X: pd.DataFrame, y: pd.Series, features: Features, seed: int) -> Pipeline:

@@ -65,7 +65,7 @@ def _example(planned: list[Partition]) -> Iterator[str]:
             yield (
                 f"One rejected person's plan ({at}, {who}; {proof}):\n  {person['plan']}\n"
                 f"  That takes their score from {person['score_before']:.2f} to "
-                f"{person['score_after']:.2f}; above {at.settings.cutoff:g} is approved."
+                f"{person['score_after']:.2f}; above {at.settings.fixed_cutoff:g} is approved."
             )
             return
 

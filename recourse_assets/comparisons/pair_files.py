@@ -1,7 +1,7 @@
 """Pair files: comparisons that people or a model label outside the pipeline."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import pandas as pd
 from recourse_assets.arrays import Mask
 from recourse_assets.comparisons.pair_sheets import unescaped, write_sheet
 from recourse_assets.comparisons.pairs import CHANCE_A_IS_HARDER, SIDES
+from recourse_assets.config.features import Feature
 from recourse_assets.config.size_limits import MAX_PAIRS
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.reading.features import read_features, unlisted
@@ -40,6 +41,8 @@ def read_pairs(path: str | Path, data: Dataset) -> pd.DataFrame:
     for column in table.cells:
         if column not in features or features[column].has_levels:
             table.cells[column] = unescaped(read_text(table, column)).array
+    for column in features.keys() - set(table.cells):  # An action that nobody in the file takes.
+        table.cells[column] = 0
     table = _without_foreign_changes(table, features)
 
     sides = read_features(table, features, lambda column: ())
@@ -62,9 +65,10 @@ def read_pairs(path: str | Path, data: Dataset) -> pd.DataFrame:
 
 def pair_file_fits(path: str | Path, data: Dataset) -> bool:
     """False if the file is about another table: they share at most half of their features."""
-    columns = _open(Path(path), data, (), first_rows=0).cells.columns
+    columns = _open(Path(path), data, {}, first_rows=0).cells.columns
     theirs = {unspaced(found[3]) for found in map(_SIDE_COLUMN.fullmatch, columns) if found}
-    ours = {unspaced(name) for name in data.features}
+    ours = {unspaced(name) for name in data.config.features}
+    theirs -= {unspaced(name) for name in data.config.actions}
     # A file with no sides at all is faulty rather than foreign, and `read_pairs` says why.
     return not theirs or 2 * len(theirs & ours) > len(theirs | ours)
 
@@ -80,10 +84,10 @@ def write_pairs(pairs: pd.DataFrame, data: Dataset, path: str | Path) -> None:
     write_sheet(pairs, data.features, path, data.config.format.of(path))
 
 
-def _open(path: Path, data: Dataset, required: Iterable[str], first_rows: int | None) -> Table:
+def _open(path: Path, data: Dataset, sides: Mapping[str, Feature], first_rows: int | None) -> Table:
     wanted = Wanted(
-        list(required),
-        _OWN_COLUMNS,
+        [column for column, feature in sides.items() if not feature.is_action],
+        [*_OWN_COLUMNS, *sides],
         lambda header: bool(_SIDE_COLUMN.fullmatch(header) or _RATER_COLUMN.fullmatch(header)),
     )
     return read_table(path, data.config.format, wanted, first_rows=first_rows)

@@ -68,6 +68,7 @@ def _profile(person: Mapping[str, Any], features: Mapping[str, Feature]) -> list
     return [
         f"{feature.description}: {value_in_words(person[name], feature)}"
         for name, feature in features.items()
+        if not feature.is_action
     ]
 
 

@@ -79,11 +79,17 @@ class _Axis:
 
     def signs(self, value: float | None) -> list[int]:
         """The directions in which `value` has room to move."""
-        if value is None:
+        if value is None or value in self.column.special:
             return []
-        low, high = self.ends
+        menu = self.column.values
+        low, high = (menu[0], menu[-1]) if menu else self.ends
         down = [-1] if value > low and self.direction != "up" else []
         return down + ([1] if value < high and self.direction != "down" else [])
+
+    def allows(self, old: float, new: float) -> bool:
+        """A step can vanish in rounding, when a column's values dwarf its deviation."""
+        on_menu = new in self.column.values or not self.column.values
+        return old != new and on_menu and {old, new}.isdisjoint(self.column.special)
 
     def round_step(self, deviations: float) -> float:
         """A whole number, or for a real feature two or three digits; never zero."""
@@ -115,7 +121,9 @@ class _Draws:
         yield person, moves
         starts = list(islice(self._start_twins(person, moves), 1))
         yield from starts
-        others = [i for i in range(len(person)) if i not in changed]
+        others = [
+            i for i, axis in enumerate(self.axes) if not (i in changed or axis.column.is_action)
+        ]
         for position in self._some_of(others, TWINS - len(starts)):
             for value in islice(self._other_values(person, position), 1):
                 yield _with(person, position, value), moves
@@ -123,12 +131,16 @@ class _Draws:
     def _move(self, position: int, old: float) -> tuple[int, float, float]:
         axis = self.axes[position]
         signs = axis.signs(old)
-        if axis.is_scale:
+        if step := axis.column.action_step:
+            steps = self._one_of(range(1, round(axis.column.high / step) + 1))
+            return position, old, axis.shifted(old, steps * step)
+        if axis.is_scale and not axis.column.values:
             on_grid = self.rng.random() < 0.5
             size = self._one_of(STEPS_IN_SD) if on_grid else self.rng.random() * STEPS_IN_SD[-1]
             return position, old, axis.shifted(old, self._one_of(signs) * axis.round_step(size))
         low, high = map(int, axis.ends)
-        allowed = [new for new in range(low, high + 1) if (new > old) - (new < old) in signs]
+        options: Sequence[float] = axis.column.values or range(low, high + 1)
+        allowed = [new for new in options if (new > old) - (new < old) in signs]
         return position, old, float(self._one_of(allowed))
 
     def _start_twins(self, person: Profile, moves: Moves) -> Iterator[Recourse]:
@@ -159,8 +171,9 @@ def _distinct_recourses(draw: _Draws) -> Iterator[tuple[int, Profile, Moves]]:
     family = last_fruitful = 0
     while draw.people and family - last_fruitful < BARREN_FAMILIES:
         for person, moves in draw.family():
-            # A step can vanish in rounding, when a column's values dwarf its deviation.
-            if (person, moves) not in seen and all(old != new for _, old, new in moves):
+            if (person, moves) not in seen and all(
+                draw.axes[i].allows(*move) for i, *move in moves
+            ):
                 seen.add((person, moves))
                 last_fruitful = family
                 yield family, person, moves

@@ -1,15 +1,20 @@
 """What every section of the config has in common."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
 
 
 class Section(BaseModel):
     """Immutable settings, in which an unknown key is an error."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def omitted_if(default: Any) -> Any:
+    """A field that is not written while it has its default, so stored documents stay the same."""
+    return Field(default=default, exclude_if=lambda value: value == default)
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:

@@ -96,6 +96,7 @@ class ExpertStatements(Section):
         for number, trend in enumerate(self.trends):
             place = f"experts.trends.{number}"
             kind = _feature(trend.feature, features, place).kind
+            _refuse_action(trend.feature, features, place)
             if kind in ("category", "binary"):
                 raise RecourseError(
                     f"{place}: {trend.feature!r} is a {kind} feature, which has no trend. "
@@ -106,6 +107,7 @@ class ExpertStatements(Section):
             _feature(dependency.feature, features, place)
             for value in dependency.contrast:
                 _check_value(value, _feature(dependency.given, features, place), place)
+            _refuse_action(dependency.given, features, place)
 
 
 def _feature(name: str, features: Mapping[str, Feature], place: str) -> Feature:
@@ -114,6 +116,14 @@ def _feature(name: str, features: Mapping[str, Feature], place: str) -> Feature:
             f"{place}: there is no feature {name!r}. Use one of {', '.join(features)}."
         )
     return features[name]
+
+
+def _refuse_action(name: str, features: Mapping[str, Feature], place: str) -> None:
+    if features[name].is_action:
+        raise RecourseError(
+            f"{place}: everyone starts the action {name!r} at 0, so no cost can depend on its "
+            "start. Name a feature."
+        )
 
 
 def _check_value(value: float | str, given: Feature, place: str) -> None:

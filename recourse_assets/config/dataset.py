@@ -8,10 +8,20 @@ from recourse_assets.config.allocation import AllocationSettings
 from recourse_assets.config.base import ConfigPath, Section
 from recourse_assets.config.comparisons import ComparisonSettings
 from recourse_assets.config.costs import CostSettings, ExpertStatements
+from recourse_assets.config.decision import ActionSpec, Cutoff, Derived, PolicyRule
 from recourse_assets.config.features import Feature
 from recourse_assets.config.file_format import FileFormat
+from recourse_assets.config.formula_checks import check_formulas
 from recourse_assets.config.planning import PlanSettings, check_rules
-from recourse_assets.config.size_limits import MAX_FEATURES
+from recourse_assets.config.size_limits import (
+    MAX_ACTIONS,
+    MAX_DERIVED,
+    MAX_FEATURES,
+    MAX_POLICY_RULES,
+    MAX_TIERS,
+)
+from recourse_assets.errors import RecourseError
+from recourse_assets.formulas.parsing import Formula, suggestion
 
 Cell = bool | int | float | str
 
@@ -41,6 +51,9 @@ class DatasetConfig(Section):
     target: str
     favourable: Cell
     features: dict[str, Feature] = Field(min_length=1, max_length=MAX_FEATURES)
+    derived: dict[str, Derived] = Field(default={}, max_length=MAX_DERIVED)
+    actions: dict[str, ActionSpec] = Field(default={}, max_length=MAX_ACTIONS)
+    policy: tuple[PolicyRule, ...] = Field(default=(), max_length=MAX_POLICY_RULES)
     description: str = ""
     unreviewed: bool = False
     missing: tuple[Cell, ...] | dict[str, tuple[Cell, ...]] = ()
@@ -50,9 +63,13 @@ class DatasetConfig(Section):
     )
     favourable_class: Cell | None = None
     trusted_types: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    """What a classifier that is trained here reads; by default, all features and derived values."""
     score: Literal["probability", "points", "value"] = "probability"
     approve: Literal["above", "below"] = "above"
-    cutoff: float = 0.5
+    cutoff: Cutoff = 0.5
+    tiers: dict[str, float] = Field(default={}, max_length=MAX_TIERS)
+    """Scores beyond the cutoff, for which the approved get a plan."""
     margin: NonNegativeFloat = 0.0
     id: str | None = None
     applicants: ConfigPath | None = None
@@ -73,21 +90,82 @@ class DatasetConfig(Section):
         """Times this, a higher score is always the better one."""
         return -1 if self.approve == "below" else 1
 
+    @property
+    def fixed_cutoff(self) -> float:
+        """The cutoff, for whatever can work only with one that is the same for everyone."""
+        if isinstance(self.cutoff, Formula):
+            raise RecourseError(f"This needs a cutoff that is a number, not {self.cutoff.text!r}.")
+        return self.cutoff
+
+    @property
+    def action_features(self) -> dict[str, Feature]:
+        return {name: action.as_feature(name) for name, action in self.actions.items()}
+
+    @property
+    def features_and_actions(self) -> dict[str, Feature]:
+        return self.features | self.action_features
+
+    @property
+    def derived_features(self) -> dict[str, Feature]:
+        known = dict(self.features)
+        for name, derived in self.derived.items():
+            known[name] = derived.as_feature(name, known)
+        return {name: known[name] for name in self.derived}
+
     def missing_codes(self, column: str) -> tuple[Cell, ...]:
         return self.missing.get(column, ()) if isinstance(self.missing, dict) else self.missing
 
     @model_validator(mode="after")
-    def _keys_agree(self) -> Self:
+    def _each_name_has_one_role(self) -> Self:
         for role, column in (("target", self.target), ("id", self.id)):
             if column in self.features:
                 raise ValueError(f"{column!r} is the {role}, so remove it from the features")
+        roles = {self.target: "the target", self.id: "the id"}
+        for name, role in [
+            *((name, "a feature") for name in self.features),
+            *((name, "an action") for name in self.actions),
+            *((name, "a derived value") for name in self.derived),
+            *(
+                (column, f"a dummy column of {name!r}")
+                for name, feature in self.features.items()
+                for column in feature.columns.values()
+            ),
+        ]:
+            if name in roles:
+                raise ValueError(f"{name!r} is both {roles[name]} and {role}; keep it as one")
+            roles[name] = role
+        return self
+
+    @model_validator(mode="after")
+    def _features_suit_the_rest(self) -> Self:
+        for name, feature in self.features.items():
+            if feature.is_action:
+                raise ValueError(f"features.{name}.is_action: unknown key; declare it in actions")
+            blanks = {str(code).removesuffix(".0") for code in self.missing_codes(name)}
+            for key, numbers in (("special", feature.special), ("values", feature.values)):
+                if both := blanks & {f"{number:.15g}" for number in numbers}:
+                    raise ValueError(
+                        f"features.{name}.{key} holds {min(both)}, which `missing` reads as "
+                        "blank; keep it in one of them"
+                    )
+        return self
+
+    @model_validator(mode="after")
+    def _keys_agree(self) -> Self:
         if isinstance(self.missing, dict):
             read = {*self.features, self.target, self.allocation.cost_column}
             unread = set(self.missing) - read - {self.group and self.group.column}
             if unread:
                 raise ValueError(f"missing names {min(unread)!r}, which is not a declared column")
+        readable = [*self.features, *self.derived]
+        if unknown := [name for name in self.inputs if name not in readable]:
+            raise ValueError(
+                f"inputs names {unknown[0]!r}, which is not a feature or a derived value. "
+                + suggestion(unknown[0], readable)
+            )
         check_rules(self.features, self.plans)
-        self.experts.check(self.features)
+        check_formulas(self, self.features_and_actions)
+        self.experts.check(self.features_and_actions)
         return self
 
     @model_validator(mode="after")
@@ -95,9 +173,23 @@ class DatasetConfig(Section):
         if self.score != "probability":
             if "cutoff" not in self.model_fields_set:
                 raise ValueError(f'score = "{self.score}" needs a cutoff, in the same units')
+        elif isinstance(self.cutoff, Formula):
+            pass
         elif not 0 < self.cutoff < 1:
             raise ValueError('cutoff must lie between 0 and 1, unless score is "points" or "value"')
         elif not 0 < self.cutoff + self.sign * self.margin < 1:
             limit = "+ margin must stay below 1" if self.sign == 1 else "- margin must stay above 0"
             raise ValueError(f"cutoff {limit}, or no plan could reach it")
+        return self
+
+    @model_validator(mode="after")
+    def _tiers_lie_beyond_the_cutoff(self) -> Self:
+        for name, score in self.tiers.items():
+            if not isinstance(self.cutoff, Formula) and self.sign * (score - self.cutoff) <= 0:
+                raise ValueError(f"tiers.{name} must be {self.approve} the cutoff, {self.cutoff:g}")
+            aim = score + self.sign * self.margin
+            if self.score == "probability" and not (0 < score < 1 and 0 < aim < 1):
+                raise ValueError(f"tiers.{name}, with the margin, must lie between 0 and 1")
+        if len(set(self.tiers.values())) < len(self.tiers):
+            raise ValueError("tiers gives two names the same score; remove one")
         return self

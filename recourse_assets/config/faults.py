@@ -26,7 +26,7 @@ def faults_in_words(error: ValidationError, document: Mapping[str, Any]) -> str:
     for fault in error.errors():
         lines.setdefault(_place(fault, document), _advice(fault))
     shown = [
-        f"  {place}: {advice}"
+        f"  {place}: {advice}" if place else f"  {advice}"
         for place, advice in list(lines.items())[:_MOST_SHOWN]
         if "should be" not in advice or not any(other.startswith(f"{place}.") for other in lines)
     ]
@@ -50,9 +50,9 @@ def _place(fault: Mapping[str, Any], document: Any) -> str:
 
 
 def _advice(fault: Mapping[str, Any]) -> str:
-    kind, last = fault["type"], fault["loc"][-1]
+    kind, last = fault["type"], (None, *fault["loc"])[-1]
     if kind == "extra_forbidden":
-        keys = set(_keys(Section))
+        keys = set(_keys(Section)) - {"is_action"}
         if last in keys:
             return "this key belongs under another [heading]; move it or remove it"
         close = get_close_matches(str(last), sorted(keys), n=1)

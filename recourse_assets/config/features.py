@@ -1,14 +1,33 @@
 """One column that the classifier sees, and what a plan may do with it."""
 
 import math
-from typing import Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import PositiveFloat, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, field_validator, model_validator
 
-from recourse_assets.config.base import Section
+from recourse_assets.config.base import Section, omitted_if
+from recourse_assets.config.size_limits import MAX_VALUES
 
 Kind = Literal["integer", "real", "binary", "category", "ordinal"]
 Action = Literal["any", "up", "down", "fixed"]
+
+
+def _check_template(text: str) -> str:
+    for slot in re.findall(r"\{[^{}]*\}", text):
+        if slot not in ("{from}", "{to}", "{change}"):
+            raise ValueError(f"{slot} can't be filled in; use {{from}}, {{to}} or {{change}}")
+    return text
+
+
+def _in_order(numbers: tuple[float, ...]) -> tuple[float, ...]:
+    if len(set(numbers)) < len(numbers):
+        raise ValueError("a number is listed twice; remove the repeat")
+    return tuple(sorted(numbers))
+
+
+Template = Annotated[str, AfterValidator(_check_template)]
+Numbers = Annotated[tuple[float, ...], Field(max_length=MAX_VALUES), AfterValidator(_in_order)]
 
 
 class Feature(Section):
@@ -27,6 +46,37 @@ class Feature(Section):
     max_step: PositiveFloat | None = None
     step: PositiveFloat | None = None
     moves: dict[str, tuple[str, ...]] | None = None
+    values: Numbers = omitted_if(())
+    """The only values that a plan may end on."""
+    special: Numbers = omitted_if(())
+    """Codes that the classifier sees as they are, and that no plan leaves or reaches."""
+    columns: dict[str, str] = omitted_if({})
+    """The dummy column of each level. One level may have none, and is then all zeros."""
+
+    unit: str = omitted_if("")
+    code: str = omitted_if("")
+    """The lender's code for this feature as a reason."""
+    labels: dict[str, str] = omitted_if({})
+    """Names to show for values, in plans and reasons."""
+    wording: Template = omitted_if("")
+    """How a plan words a change, with {from}, {to} and {change} filled in."""
+
+    is_action: bool = omitted_if(False)
+    """Whether it was made from an action. A config can't set this."""
+
+    @property
+    def meaning(self) -> str:
+        """What labellers are told. An action's description may say nothing without its unit."""
+        return (
+            f"{self.description} ({self.unit})"
+            if self.is_action and self.unit
+            else self.description
+        )
+
+    @property
+    def dropped_level(self) -> str | None:
+        """The level that dummy columns show by all being zero."""
+        return next((level for level in self.levels if level not in self.columns), None)
 
     @property
     def is_number(self) -> bool:
@@ -41,6 +91,19 @@ class Feature(Section):
         """The names in `moves` that are not levels."""
         named = {level for start, ends in (self.moves or {}).items() for level in (start, *ends)}
         return sorted(named - set(self.levels))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _columns_name_the_levels(cls, keys: Any) -> Any:
+        named = isinstance(keys, dict) and keys.get("kind") == "category" and keys.get("columns")
+        return {"levels": list(named)} | keys if named and isinstance(named, dict) else keys
+
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _keys_are_text(cls, labels: Any) -> Any:
+        """As TOML's always are, though Python's may be numbers."""
+        is_table = isinstance(labels, dict)
+        return {str(value): label for value, label in labels.items()} if is_table else labels
 
     @model_validator(mode="after")
     def _keys_suit_the_kind(self) -> Self:
@@ -97,4 +160,50 @@ class Feature(Section):
                         f"moves allows {start!r} to {end!r}, but action is {self.action!r}; "
                         "remove one of them"
                     )
+        return self
+
+    @model_validator(mode="after")
+    def _listed_numbers_agree(self) -> Self:
+        for key, numbers in (("values", self.values), ("special", self.special)):
+            if numbers and not self.is_number:
+                raise ValueError(f"{key} is for an integer or a real, not for {self.kind}")
+            if self.kind == "integer" and (odd := [number for number in numbers if number % 1]):
+                raise ValueError(f'{key} holds {odd[0]:g}; remove it, or use kind = "real"')
+        if self.values and self.step:
+            raise ValueError("values already says where a plan may end; remove step")
+        if both := set(self.values) & set(self.special):
+            raise ValueError(f"{min(both):g} is in both values and special; keep it in one")
+        low, high = self.range or (-math.inf, math.inf)
+        if outside := [value for value in self.values if not low <= value <= high]:
+            raise ValueError(f"values holds {outside[0]:g}, outside range; remove it or the range")
+        return self
+
+    @model_validator(mode="after")
+    def _dummies_cover_the_levels(self) -> Self:
+        if not self.columns:
+            return self
+        if not self.has_levels:
+            raise ValueError(f"columns is for a category or an ordinal, not for {self.kind}")
+        if unknown := set(self.columns) - set(self.levels):
+            raise ValueError(f"columns names {min(unknown)!r}, which is not one of levels")
+        if not all(self.columns.values()):
+            raise ValueError("a level that has no column belongs in levels = [...], not in columns")
+        if len(set(self.columns.values())) < len(self.columns):
+            raise ValueError("columns gives two levels the same column; give each its own")
+        bare = [level for level in self.levels if level not in self.columns]
+        if len(bare) > 1:
+            raise ValueError(
+                f"columns lacks both {bare[0]!r} and {bare[1]!r}; only one level can be all zeros"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _labels_name_values(self) -> Self:
+        for value in self.labels:
+            if self.levels and value not in self.levels:
+                raise ValueError(f"labels names {value!r}, which is not one of levels")
+            if self.kind == "binary" and value not in ("0", "1"):
+                raise ValueError(f"labels names {value!r}; a binary feature's values are 0 and 1")
+            if self.is_number and not re.fullmatch(r"-?\d+(\.\d+)?", value):
+                raise ValueError(f"labels names {value!r}, which is not a number")
         return self

@@ -15,7 +15,7 @@ from recourse_assets.arrays import Floats
 from recourse_assets.costs.base import Cost, PriceList
 from recourse_assets.costs.inputs import encode_change, encode_destinations
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode
+from recourse_assets.datasets.encoding import encode_amounts
 from recourse_assets.datasets.reference import Column
 from recourse_assets.errors import RecourseError
 
@@ -67,7 +67,7 @@ class SumOfTerms(_Terms):
         return self.explain(before, after).to_numpy().sum(axis=1)
 
     def price_list(self, people: pd.DataFrame) -> PriceList:
-        starts = dict(zip(self.columns, encode(people, self.columns).T, strict=True))
+        starts = dict(zip(self.columns, encode_amounts(people, self.columns).T, strict=True))
 
         def prices(name: str, destinations: NDArray[Any]) -> Floats:
             ends = encode_destinations(destinations, self.columns[name])

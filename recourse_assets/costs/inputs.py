@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from recourse_assets.arrays import Floats, Mask
-from recourse_assets.datasets.encoding import UNSEEN, Typed, encode, encode_values
+from recourse_assets.datasets.encoding import UNSEEN, Typed, encode_amounts, encode_values
 from recourse_assets.errors import RecourseError
 
 
@@ -32,18 +32,17 @@ def check_cost(cost: object) -> None:
 def encode_change(
     before: pd.DataFrame, after: pd.DataFrame, columns: Mapping[str, Typed]
 ) -> tuple[Floats, Floats]:
-    """The encoded starts and ends. Two different unseen levels get two different codes."""
+    """The encoded starts and ends. A special code is blank, and two unseen levels differ."""
     check_frames(before=before, after=after)
     if len(before) != len(after):
         raise RecourseError(
             f"A cost matches rows by position, but `before` has {len(before)} rows "
             f"and `after` has {len(after)}. Give two frames of the same length."
         )
-    starts, ends = encode(before, columns), encode(after, columns)
+    starts, ends = encode_amounts(before, columns), encode_amounts(after, columns)
     for position, (name, column) in enumerate(columns.items()):
         start, end = starts[:, position], ends[:, position]
-        if column.levels:
-            rows = np.flatnonzero((start == UNSEEN) & (end == UNSEEN))
+        if column.levels and len(rows := np.flatnonzero((start == UNSEEN) & (end == UNSEEN))):
             old, new = (frame[name].iloc[rows].to_numpy(dtype=str) for frame in (before, after))
             end[rows[old != new]] = UNSEEN - 1
         elif np.isinf(start).any() or np.isinf(end).any():

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from recourse_assets.arrays import Floats
+from recourse_assets.config.base import omitted_if
 from recourse_assets.config.costs import ModelName
 from recourse_assets.config.features import Kind
 from recourse_assets.costs.inputs import encode_change
@@ -37,6 +38,8 @@ class Scale(BaseModel):
     protected: bool
     mean: float
     sd: float
+    special: tuple[float, ...] = omitted_if(())
+    is_action: bool = omitted_if(False)
 
 
 class Card(BaseModel):
@@ -60,6 +63,8 @@ def scales_of(data: Dataset) -> dict[str, Scale]:
             protected=data.features[name].protected,
             mean=column.mean,
             sd=column.sd or 1.0,
+            special=column.special,
+            is_action=column.is_action,
         )
         for name, column in data.reference.columns.items()
     }

@@ -37,6 +37,11 @@ def varies(column: Column) -> bool:
     return column.high > column.low
 
 
+def starts_vary(column: Column) -> bool:
+    """Whether people differ in it, as a trend or a dependency needs. All start an action at 0."""
+    return varies(column) and not column.is_action
+
+
 def standard_step(column: Column) -> float:
     """One standard deviation, in whole units unless the feature is real."""
     return column.sd or 1.0 if column.kind == "real" else float(max(1, round(column.sd)))

@@ -1,13 +1,18 @@
 """A table that has been read, typed and split."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
+from recourse_assets.arrays import Floats
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.config.features import Feature
-from recourse_assets.datasets.reference import Reference
+from recourse_assets.datasets.derivation import Derivation
+from recourse_assets.datasets.encoding import encode
+from recourse_assets.datasets.reference import Reference, summarise
+from recourse_assets.formulas.variables import Variable
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +33,8 @@ class Dataset:
     """`X` holds readable values: numbers, 0 or 1 for yes/no, and pandas categoricals for levels.
 
     A blank is NaN. `y` is 1 for the favourable outcome. `group` and `ids` hold text.
+    `features` are the declared ones and then the actions. The columns of `X` are the declared
+    features and then the derived values: an action is 0 for everyone, and has none.
     """
 
     name: str
@@ -43,6 +50,48 @@ class Dataset:
     money: pd.Series | None = None
     notes: tuple[str, ...] = ()
     """What was dropped or retyped while reading, in words for the user."""
+
+    @cached_property
+    def derived(self) -> Mapping[str, Feature]:
+        """The derived values, described as features, with the table's ranges."""
+        return {
+            name: feature.model_copy(
+                update={"range": (float(self.X[name].min()), float(self.X[name].max()))}
+            )
+            for name, feature in self.config.derived_features.items()
+        }
+
+    @cached_property
+    def with_derived(self) -> "Dataset":
+        """The dataset as a classifier sees it, with the derived values as its last features.
+
+        Their statistics are today's table's, even if the rest of the reference is frozen.
+        """
+        if self.derived.keys() <= self.features.keys():
+            return self
+        columns = {
+            name: summarise(self.X[name].to_numpy(float), feature)
+            for name, feature in self.derived.items()
+        }
+        rows = self.derive(encode(self.reference.rows, self.features))[:, len(self.features) :]
+        return replace(
+            self,
+            features={**self.features, **self.derived},
+            reference=self.reference.widened(columns, rows),
+        )
+
+    @property
+    def variables(self) -> Mapping[str, Variable]:
+        """What formulas may name. Each one's register is its column in what `derive` gives."""
+        return self._derivation.variables
+
+    def derive(self, encoded: Floats) -> Floats:
+        """Encoded features and actions, with a column added for each derived value."""
+        return self._derivation(encoded)
+
+    @cached_property
+    def _derivation(self) -> Derivation:
+        return Derivation.of(self.config, self.features)
 
     def people(self, rows: pd.Series | slice = slice(None)) -> People:
         """Some of the table's own rows, as people to plan for."""

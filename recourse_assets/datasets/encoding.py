@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats
+from recourse_assets.config.features import Feature
+from recourse_assets.datasets.dummies import contradictory, held_as_dummies, level_positions
 from recourse_assets.errors import RecourseError
 
 UNSEEN = -1
@@ -22,19 +24,59 @@ class Typed(Protocol):
     def kind(self) -> str: ...
     @property
     def levels(self) -> tuple[str, ...]: ...
+    @property
+    def is_action(self) -> bool: ...
+    @property
+    def special(self) -> tuple[float, ...]: ...
 
 
 def encode(frame: pd.DataFrame, columns: Mapping[str, Typed]) -> Floats:
-    """One row a person and one column a feature, in the order of `columns`."""
-    absent = [name for name in columns if name not in frame.columns]
+    """One row a person and one column a feature, in the order of `columns`.
+
+    An action that the frame lacks is 0, and a category may come as its dummy columns.
+    """
+    dummies = {
+        name: column
+        for name, column in columns.items()
+        if isinstance(column, Feature) and held_as_dummies(column, frame.columns)
+    }
+    absent = [
+        name
+        for name, column in columns.items()
+        if not (name in frame.columns or name in dummies or column.is_action)
+    ]
     if absent:
         raise RecourseError(f"The table lacks the feature columns {', '.join(absent)}.")
-    matrix = np.empty((len(frame), len(columns)), order="F")
+    matrix = np.zeros((len(frame), len(columns)), order="F")
     for position, (name, column) in enumerate(columns.items()):
         try:
-            matrix[:, position] = encode_values(frame[name], column)
+            if name in dummies:
+                matrix[:, position] = _encode_dummies(frame, name, dummies[name])
+            elif name in frame.columns:
+                matrix[:, position] = encode_values(frame[name], column)
         except (TypeError, ValueError) as error:
             raise RecourseError(f"Column {name!r} must hold numbers: {error}.") from error
+    return matrix
+
+
+def _encode_dummies(frame: pd.DataFrame, name: str, feature: Feature) -> Floats:
+    names = list(feature.columns.values())
+    flags = frame[names].astype("Float64").to_numpy(float, na_value=np.nan)
+    wrong = contradictory(flags) | ~(np.isin(flags, (0, 1)) | np.isnan(flags)).all(axis=1)
+    if wrong.any():
+        raise RecourseError(
+            f"Row {frame.index[wrong][0]} has no single level of {name!r}. "
+            f"Make one of {', '.join(names)} 1 at most, and the others 0."
+        )
+    return level_positions(flags, feature)
+
+
+def encode_amounts(frame: pd.DataFrame, columns: Mapping[str, Typed]) -> Floats:
+    """`encode` with special codes as blanks, for whatever would take one for an amount."""
+    matrix = encode(frame, columns)
+    for values, column in zip(matrix.T, columns.values(), strict=True):
+        if column.special:
+            values[np.isin(values, column.special)] = np.nan
     return matrix
 
 

@@ -1,5 +1,6 @@
 """From a config entry to a dataset, and from a file of people to those who get plans."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,11 +9,15 @@ import pandas as pd
 
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.config.features import Feature
+from recourse_assets.config.formula_checks import check_formulas
 from recourse_assets.config.project import load_config
 from recourse_assets.datasets.dataset import Dataset, People
+from recourse_assets.datasets.derivation import Derivation
+from recourse_assets.datasets.encoding import decode, encode
 from recourse_assets.datasets.reading.features import read_features, unlisted
-from recourse_assets.datasets.reading.files import read_table, table_from_frame
+from recourse_assets.datasets.reading.files import read_table
 from recourse_assets.datasets.reading.headers import Wanted
+from recourse_assets.datasets.reading.numbers import differs_from
 from recourse_assets.datasets.reading.roles import (
     read_group,
     read_ids,
@@ -36,22 +41,17 @@ def load_dataset(name: str, config: str | Path | None = None) -> Dataset:
 
 def read_dataset(name: str, config: DatasetConfig) -> Dataset:
     return dataset_from_cells(
-        name, config, read_table(config.path, config.format, _table_columns(config))
+        name, config, read_table(config.path, config.format, table_columns(config))
     )
-
-
-def dataset_from_table(name: str, config: DatasetConfig, table: pd.DataFrame) -> Dataset:
-    """`read_dataset` for a table that is already in memory."""
-    cells = table_from_frame(table, config.path, config.format, _table_columns(config))
-    return dataset_from_cells(name, config, cells)
 
 
 def read_people(path: str | Path, data: Dataset) -> People:
     """Every row of the file. Only the features are required; a new level is kept as written."""
     config = data.config
-    table = read_table(Path(path), config.format, Wanted(list(data.features), _carried(config)))
-    X = read_features(table, data.features, config.missing_codes)
-    for name, rows in unlisted(X, data.features).items():
+    features = {name: data.features[name] for name in config.features}
+    table = read_table(Path(path), config.format, _wanted(config, list(features)))
+    X = read_features(table, features, config.missing_codes)
+    for name, rows in unlisted(X, features).items():
         levels = listed(X.loc[rows, name].unique())
         table.note_rows(rows, f"{{}} of {name!r} held {levels}, which the table never has.")
     for name in X:
@@ -63,6 +63,7 @@ def read_people(path: str | Path, data: Dataset) -> People:
     groups = () if data.group is None else sorted(data.group.dropna().unique())
     group, _ = read_group(table, config, groups)
     ids, money = read_ids(table, config), read_money(table, config)
+    X = _with_derived_columns(X, data.features, config, table)
     return People(X, ids, group, money, table.notes)
 
 
@@ -100,15 +101,23 @@ def _carried(config: DatasetConfig) -> list[str]:
     return [column for column in columns if column]
 
 
-def _table_columns(config: DatasetConfig) -> Wanted:
+def table_columns(config: DatasetConfig) -> Wanted:
     # Applicants alone may have an identifier or a cost of helping.
     optional = [config.id, config.allocation.cost_column] if config.applicants else []
-    carried = _carried(config)
-    required = [column for column in carried if column not in optional]
-    return Wanted([config.target, *config.features, *required], carried)
+    required = [column for column in _carried(config) if column not in optional]
+    return _wanted(config, [config.target, *config.features, *required])
 
 
-def dataset_from_cells(name: str, config: DatasetConfig, table: Table) -> Dataset:
+def _wanted(config: DatasetConfig, required: list[str]) -> Wanted:
+    dummies = {
+        name: spec.columns.values() for name, spec in config.features.items() if spec.columns
+    }
+    return Wanted(required, [*_carried(config), *config.derived], stand_ins=dummies)
+
+
+def dataset_from_cells(
+    name: str, config: DatasetConfig, table: Table, *, keep_index: bool = False
+) -> Dataset:
     table, y = read_outcome(table, config.target, config.favourable, config.missing_codes)
     X = read_features(table, config.features, config.missing_codes)
     for key, rows in unlisted(X, config.features).items():
@@ -118,8 +127,15 @@ def dataset_from_cells(name: str, config: DatasetConfig, table: Table) -> Datase
         added = listed(X.loc[rows, key].unique())
         table.note_rows(rows, f"{{}} of {key!r} held {added}, added to its `levels`.")
     features = {key: _completed(table, spec, X[key]) for key, spec in config.features.items()}
+    features |= config.action_features
     group, advantaged = read_group(table, config)
     ids, money = read_ids(table, config), read_money(table, config)
+    coded = [key for key, spec in features.items() if spec.special and key in (config.inputs or X)]
+    if coded and config.classifier == "logistic":
+        table.note(
+            f"a logistic classifier takes the special codes of {listed(coded)} for amounts. "
+            "Move them to `missing`, or train xgboost."
+        )
     if len(X) < _FEW_ROWS:
         table.note(f"with only {len(X)} rows, expect an unreliable classifier and rough figures.")
 
@@ -128,6 +144,15 @@ def dataset_from_cells(name: str, config: DatasetConfig, table: Table) -> Datase
     if holdout.all():
         raise RecourseError(f"{table.path}: every row is held out. Add rows or lower `holdout`.")
     training = X.iloc[np.argsort(-draws)[: (~holdout).sum()]]
+    _check_levels_in_formulas(config, features, table)
+    X = _with_derived_columns(X, features, config, table)
+    for key in config.derived:
+        if X[key].isna().all():
+            raise RecourseError(f"{table.path}: derived.{key} is blank in every row. Correct it.")
+    if keep_index:
+        for part in (X, y, holdout, group, ids, money):
+            if part is not None:
+                part.index = table.cells.index
     return Dataset(
         name=name,
         config=config,
@@ -144,12 +169,38 @@ def dataset_from_cells(name: str, config: DatasetConfig, table: Table) -> Datase
     )
 
 
+def _check_levels_in_formulas(
+    config: DatasetConfig, features: Mapping[str, Feature], table: Table
+) -> None:
+    try:
+        check_formulas(config, features)
+    except RecourseError as error:
+        raise RecourseError(f"{table.path}: {error}") from error
+
+
+def _with_derived_columns(
+    X: pd.DataFrame, features: Mapping[str, Feature], config: DatasetConfig, table: Table
+) -> pd.DataFrame:
+    if not config.derived:
+        return X
+    values = Derivation.of(config, features)(encode(X, features))[:, len(features) :]
+    derived = decode(values, config.derived_features, X.index)
+    for name in derived:
+        table.tally("kept rows with blanks", name, derived[name].isna().to_numpy())
+        if name in table.cells:
+            differs = differs_from(table, name, derived[name].to_numpy(float))
+            table.note_rows(differs, f"{name!r} is computed, and differs from its column in {{}}.")
+    return pd.concat([X, derived], axis="columns")
+
+
 def _completed(table: Table, feature: Feature, values: pd.Series) -> Feature:
     """The feature with the table's levels, and its range unless one was declared."""
     name, known = str(values.name), values.dropna()
+    known = known[~known.isin(feature.special)]
     if known.empty:
+        what = "blank or a special code" if feature.special else "blank"
         raise RecourseError(
-            f"{table.path}: column {name!r} is blank in every row. Remove it from the features."
+            f"{table.path}: column {name!r} is {what} in every row. Remove it from the features."
         )
     table.tally("kept rows with blanks", name, values.isna().to_numpy())
     if (known == known.iloc[0]).all():
@@ -161,5 +212,6 @@ def _completed(table: Table, feature: Feature, values: pd.Series) -> Feature:
         if len(rare := counts.index[counts.between(1, _RARE_LEVEL - 1)]):
             table.note(f"{listed(rare)} of {name!r}: under {_RARE_LEVEL} rows to learn from.")
     else:
-        filled["range"] = feature.range or (float(known.min()), float(known.max()))
+        ends = (float(known.min()), float(known.max()), *feature.values)
+        filled["range"] = feature.range or (min(ends), max(ends))
     return feature.model_copy(update=filled)

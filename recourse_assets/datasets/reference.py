@@ -1,27 +1,31 @@
 """The view of a table that recourses, prompts and costs are built on.
 
 The pipeline freezes it on the first run, so that a table that grows never changes the pairs.
-It knows nothing of plan rules, which therefore can't change them either.
+Nor can plan rules: a menu, or an action's length, counts as it was when it was frozen.
 """
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from recourse_assets.arrays import Floats
+from recourse_assets.config.base import omitted_if
 from recourse_assets.config.features import Feature, Kind
-from recourse_assets.datasets.encoding import decode, encode
+from recourse_assets.datasets.encoding import decode, encode, encode_amounts
 
 SAMPLED_ROWS = 5000
 QUANTILES = np.linspace(0, 1, 1001)
 
 
 class Column(BaseModel):
-    """One feature's statistics, over its encoded values (a level counts as its position)."""
+    """One feature's statistics, over its encoded values (a level counts as its position).
+
+    They leave out special codes. An action's are over the values that it may take.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -33,6 +37,13 @@ class Column(BaseModel):
     sd: float
     mad: float
     quantiles: tuple[float, ...]
+    special: tuple[float, ...] = omitted_if(())
+    values: tuple[float, ...] = omitted_if(())
+    action_step: float | None = omitted_if(None)
+
+    @property
+    def is_action(self) -> bool:
+        return self.action_step is not None
 
 
 class Reference(BaseModel):
@@ -47,20 +58,31 @@ class Reference(BaseModel):
         """Training rows in a seeded order, typed like `Dataset.X`; they may hold blanks."""
         return decode(np.array(self.sample, dtype=float), self.columns)
 
+    def widened(self, columns: Mapping[str, Column], rows: Floats) -> "Reference":
+        """With more columns, whose values in the sample are `rows`."""
+        sample = tuple((*old, *new) for old, new in zip(self.sample, _as_sample(rows), strict=True))
+        return Reference.model_construct(columns={**self.columns, **columns}, sample=sample)
+
 
 def build_reference(
     table: pd.DataFrame, sample: pd.DataFrame, features: Mapping[str, Feature]
 ) -> Reference:
     """Statistics of the whole `table`, with the first rows of `sample`."""
     columns = {
-        name: _summarise(encode(table, {name: feature})[:, 0], feature)
+        name: summarise(encode_amounts(table, {name: feature})[:, 0], feature)
         for name, feature in features.items()
     }
     rows = encode(sample.head(SAMPLED_ROWS), features)
-    return Reference(columns=columns, sample=np.where(np.isnan(rows), None, rows).tolist())  # type: ignore[call-overload]
+    return Reference(columns=columns, sample=_as_sample(rows))
 
 
-def _summarise(values: Floats, feature: Feature) -> Column:
+def _as_sample(rows: Floats) -> Any:
+    return np.where(np.isnan(rows), None, rows).tolist()  # type: ignore[call-overload]
+
+
+def summarise(values: Floats, feature: Feature) -> Column:
+    if feature.is_action and feature.range and feature.step:
+        values = np.linspace(*feature.range, round(feature.range[1] / feature.step) + 1)
     known = np.sort(values[~np.isnan(values)])
     return Column(
         kind=feature.kind,
@@ -71,4 +93,7 @@ def _summarise(values: Floats, feature: Feature) -> Column:
         sd=known.std(),
         mad=np.median(np.abs(known - np.median(known))),
         quantiles=np.quantile(known, QUANTILES, method="inverted_cdf").tolist(),
+        special=feature.special,
+        values=feature.values,
+        action_step=feature.step if feature.is_action else None,
     )

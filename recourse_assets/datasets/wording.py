@@ -1,11 +1,17 @@
-"""Values and changes as a person would say them."""
+"""Values and changes as a person would say them.
 
+Raters see them plain. Plans and reasons add a feature's `unit`, `labels` and `wording`.
+"""
+
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from recourse_assets.config.features import Feature
+
+_CURRENCIES = ("$", "€", "£", "¥", "₹")
 
 
 def value_in_words(value: Any, feature: Feature, digits: int = 6) -> str:
@@ -15,8 +21,9 @@ def value_in_words(value: Any, feature: Feature, digits: int = 6) -> str:
         return "yes" if value else "no"
     if not feature.is_number:
         return str(value)
-    whole_digits = len(f"{abs(value):.0f}")
-    return f"{value:,.{max(digits, whole_digits + 2)}g}"
+    if value in feature.special:
+        return f"no value (code {value:.15g})"
+    return f"{value:,.{max(digits, _whole_digits(value) + 2)}g}"
 
 
 def changes_in_words(
@@ -29,5 +36,60 @@ def changes_in_words(
         if old == new:  # A change too small to show gets more digits.
             old, new = (value_in_words(row[name], feature, 12) for row in (before, after))
         if old != new:
-            phrases.append(f"{feature.description}: from {old} to {new}")
+            phrases.append(f"{feature.meaning}: from {old} to {new}")
     return phrases
+
+
+def value_for_applicant(value: Any, feature: Feature, digits: int | None = None) -> str:
+    """Its label, or the value in its unit: "$1,250", "4 months", "38.2%".
+
+    `digits` rounds a computed value to so many significant digits, but never its whole part.
+    """
+    if pd.isna(value):
+        return "unknown"
+    for key, label in feature.labels.items():
+        if key == value if feature.has_levels else float(key) == value:
+            return label
+    if not feature.is_number or value in feature.special:
+        return value_in_words(value, feature)
+    return _in_unit(value, feature.unit, digits)
+
+
+def change_for_applicant(old: Any, new: Any, feature: Feature, digits: int | None = None) -> str:
+    """ "Loan term: from 60 months to 36 months", "Wait 4 months", or the feature's `wording`."""
+    start, end = (value_for_applicant(value, feature, digits) for value in (old, new))
+    if start == end:  # A change too small to show gets more digits.
+        start, end = (value_for_applicant(value, feature, 12) for value in (old, new))
+    if feature.wording:
+        is_amount = feature.is_number and not pd.isna(new - old)
+        change = _in_unit(abs(new - old), feature.unit, digits) if is_amount else end
+        slots = {"{from}": start, "{to}": end, "{change}": change}
+        return re.sub("|".join(slots), lambda slot: slots[slot[0]], feature.wording)
+    if feature.is_action:
+        return f"{feature.description} {end}"
+    return f"{feature.description}: from {start} to {end}"
+
+
+def _in_unit(value: float, unit: str, digits: int | None) -> str:
+    whole = _whole_digits(value)
+    size = f"{abs(value):,.{max(digits, whole) if digits else max(6, whole + 2)}g}"
+    sign = "-" if value < 0 else ""
+    if unit.startswith(_CURRENCIES):
+        cents = "0" if size[-2:-1] == "." else ""
+        return f"{sign}{unit[0]}{size}{cents}{unit[1:]}"
+    gap = " " if unit and not unit.startswith("%") else ""
+    return f"{sign}{size}{gap}{_singular(unit) if size == '1' else unit}"
+
+
+def _singular(unit: str) -> str:
+    """Of the first word that looks like an English plural: "hours a week", "late payments"."""
+    return re.sub(
+        r"(?<=\w\w)(?:ies|(?<![sui])s)\b",
+        lambda ending: "y" if ending[0] == "ies" else "",
+        unit,
+        count=1,
+    )
+
+
+def _whole_digits(value: float) -> int:
+    return len(f"{abs(value):.0f}")

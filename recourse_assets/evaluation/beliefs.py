@@ -19,11 +19,12 @@ from recourse_assets.costs.probes import (
     directions,
     standard_change,
     standard_step,
+    starts_vary,
     varies,
 )
 from recourse_assets.costs.statements import VERBS, joined
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode
+from recourse_assets.datasets.encoding import encode_amounts
 from recourse_assets.errors import RecourseError
 from recourse_assets.evaluation.measures import code_in_words
 
@@ -82,16 +83,19 @@ def _bootstrap(data: Dataset, pairs: pd.DataFrame, seed: int, replicates: int) -
 
 def _questions(model: Effort, data: Dataset) -> Iterator[_Question]:
     columns = {name: column for name, column in data.reference.columns.items() if varies(column)}
-    people = encode(data.reference.rows.head(PEOPLE), data.reference.columns)
+    people = encode_amounts(data.reference.rows.head(PEOPLE), data.reference.columns)
+    starts = [
+        key for key in columns if starts_vary(columns[key]) and not data.features[key].protected
+    ]
     for name, column in columns.items():
         for way in directions(data, name):
             change = standard_change(data, people, name, way)
             yield _Question("cost", name, way, "", "the median single change", change)
             # The profile multiplies a cost, so one person shows a ratio as well as many.
             few = people if way == "any" else people[:1]
-            if column.kind not in ("category", "binary") and not data.features[name].protected:
+            if column.kind not in ("category", "binary") and name in starts:
                 yield from _contrasts(data, few, name, way, name)
-            givens = [key for key in columns if key != name and not data.features[key].protected]
+            givens = [key for key in starts if key != name]
             cases = [case for key in givens for case in _contrasts(data, few, name, way, key)]
             strongest = np.argsort(-np.abs(np.log(_answers(model, cases))), kind="stable")
             by_given: dict[str, _Question] = {}

@@ -14,12 +14,13 @@ from recourse_assets.costs.probes import (
     contrast,
     directions,
     standard_change,
+    starts_vary,
     trend_starts,
     varies,
 )
 from recourse_assets.costs.statements import along_trend, every_direction
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import decode_values, encode
+from recourse_assets.datasets.encoding import decode_values, encode_amounts
 from recourse_assets.datasets.wording import value_in_words
 from recourse_assets.errors import RecourseError
 from recourse_assets.evaluation.pricing import (
@@ -83,7 +84,10 @@ class Examination:
     def trends(self, moves: list[tuple[str, str]]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """For the ordered features: each move's trend, and the curve behind it."""
         columns = self.data.reference.columns
-        moves = [move for move in moves if columns[move[0]].kind not in ("category", "binary")]
+        ordered = [
+            name for name in self._starts if columns[name].kind not in ("category", "binary")
+        ]
+        moves = [move for move in moves if move[0] in ordered]
         probes = [along_trend(self.data, self.people, *move) for move in moves]
         priced = iter(self.price([probe for curve in probes for probe in curve]))
         trends, curves = [], []
@@ -100,7 +104,7 @@ class Examination:
     def dependencies(self, moves: list[tuple[str, str]]) -> pd.DataFrame:
         """The Mean Dependency Effect of every feature on every move, strongest first."""
         data, scanned = self.data, self._varied[:SCANNED_FEATURES]
-        givens = [name for name in self._varied if name in scanned or data.features[name].protected]
+        givens = [name for name in self._starts if name in scanned or data.features[name].protected]
         ends = {
             name: contrast(data.reference.columns[name], data.features[name]) for name in givens
         }
@@ -171,6 +175,10 @@ class Examination:
         return [name for name, column in self.data.reference.columns.items() if varies(column)]
 
     @cached_property
+    def _starts(self) -> list[str]:
+        return [name for name, column in self.data.reference.columns.items() if starts_vary(column)]
+
+    @cached_property
     def _single(self) -> dict[str, Floats]:
         probes = [every_direction(self.data, self.people, name) for name in self._varied]
         return dict(zip(self._varied, self.price(probes), strict=True))
@@ -181,7 +189,7 @@ class Examination:
     def _sample(self, rows: pd.Series, least: int = 2) -> Floats:
         count = min(self.count, max(least, PEOPLE_BY_WIDTH // len(self.data.features) ** 2))
         places = np.random.default_rng(self.seed).permutation(np.flatnonzero(rows))[:count]
-        return encode(self.data.X.iloc[places], self.data.reference.columns)
+        return encode_amounts(self.data.X.iloc[places], self.data.reference.columns)
 
 
 def _batches(groups: list[Floats], cells_each: int) -> list[list[Floats]]:
@@ -193,13 +201,16 @@ def _groupings(data: Dataset) -> dict[str, pd.Series]:
     """The dataset's group and each protected feature, as text; a number is cut at its median."""
     groupings = {}
     for name, feature in data.features.items():
+        if not feature.protected:
+            continue
         values = data.X[name]
-        if feature.protected and feature.is_number:
+        if feature.is_number:
+            values = values.mask(values.isin(feature.special))
             middle = float(np.median(data.reference.columns[name].quantiles))
             words = value_in_words(middle, feature)
             halves = {True: f"above {words}", False: f"up to {words}"}
             groupings[name] = (values > middle).map(halves).where(values.notna())
-        elif feature.protected:
+        else:
             names = {value: value_in_words(value, feature) for value in values.dropna().unique()}
             groupings[name] = values.astype(object).map(names)
     if data.group is not None and data.config.group is not None:

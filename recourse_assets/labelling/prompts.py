@@ -9,7 +9,7 @@ import pandas as pd
 
 from recourse_assets.config.labellers import AnthropicLabeller
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import UNSEEN, encode
+from recourse_assets.datasets.encoding import UNSEEN, encode_amounts
 from recourse_assets.datasets.reference import Column
 
 Task = Literal["compare", "score"]
@@ -65,7 +65,7 @@ def system_prompt(task: Task, labeller: AnthropicLabeller, data: Dataset) -> str
     """All that the cases have in common. It holds the declared features and no other column."""
     wording = _WORDINGS[labeller.wording]
     features = "\n".join(
-        _as_data({"name": name, "meaning": data.features[name].description} | _values(column))
+        _as_data({"name": name, "meaning": data.features[name].meaning} | _values(column))
         for name, column in data.reference.columns.items()
     )
     rules = [] if labeller.prompt == "ablated" else list(wording.rules)
@@ -103,12 +103,12 @@ def comparison_case(first: str, second: str) -> str:
 def recourses_as_json(before: pd.DataFrame, after: pd.DataFrame, data: Dataset) -> list[str]:
     """Each row as `{"now": {...}, "changes": {...}}`, whatever types the frames hold it in."""
     columns = data.reference.columns
-    old, new = encode(before, columns), encode(after, columns)
+    old, new = encode_amounts(before, columns), encode_amounts(after, columns)
     now, changes = [], []
     for i, (name, column) in enumerate(columns.items()):
         key = _as_data(name)
-        starts = _values_as_json(old[:, i], before[name], column)
-        ends = _values_as_json(new[:, i], after[name], column)
+        starts = _values_as_json(old[:, i], before.get(name), column)
+        ends = _values_as_json(new[:, i], after.get(name), column)
         now.append(f"{key}: " + starts)
         changed = np.flatnonzero(starts != ends)
         change = np.full(len(starts), "", dtype=object)
@@ -120,11 +120,10 @@ def recourses_as_json(before: pd.DataFrame, after: pd.DataFrame, data: Dataset) 
     ]
 
 
-def _values_as_json(codes: Any, values: pd.Series, column: Column) -> Any:
+def _values_as_json(codes: Any, values: Any, column: Column) -> Any:
     distinct, position = np.unique(codes, return_inverse=True)
     texts = np.array([_as_data(_plain(code, column)) for code in distinct], dtype=object)[position]
-    if column.levels:
-        unseen = codes == UNSEEN
+    if column.levels and (unseen := codes == UNSEEN).any():
         texts[unseen] = [_as_data(str(value)) for value in values[unseen]]
     return texts
 

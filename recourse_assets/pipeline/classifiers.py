@@ -34,9 +34,9 @@ def classifier(at: Partition) -> Artifact:
     training = [
         raw.version_of(*TABLE),
         schema_of(raw, "kind", "levels", "action"),
-        at.settings.seed,
+        at.settings.model_dump(include={"seed", "inputs", "derived"}),
         version("scikit-learn"),
-        code_version("classifiers/trainers"),
+        code_version("classifiers/trainers", "classifiers/directions"),
     ]
     origin = file_digest(source) if isinstance(source, Path) else fingerprint(source, training)
     reading = at.settings.model_dump(include={"cutoff", "favourable_class", "trusted_types"})

@@ -63,7 +63,7 @@ def _inputs(at: Partition) -> list[Any]:
     pairs = fingerprint(at.get("synthetic_recourses").version, at.get("comparison_graph").version)
     asked = labeller.model_dump(exclude=_NO_BEARING_ON_ANSWERS)
     inputs = [pairs, raw.version_of(REFERENCE), schema_digest(at), asked]
-    prompts = [at.settings.seed, schema_of(raw, "description", "protected")]
+    prompts = [at.settings.seed, schema_of(raw, "description", "unit", "protected")]
     return [inputs, prompts if isinstance(labeller, AnthropicLabeller) else None, code]
 
 

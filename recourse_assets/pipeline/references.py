@@ -30,9 +30,10 @@ def frozen_reference(at: Partition, read: Callable[[], Dataset]) -> Reference:
                 return edition.reference
         if _anything_was_bought(at, store):
             raise RecourseError(
-                f"{at.project.config.path}: the features, kinds, ordinal levels or missing codes "
-                f"of {at.dataset!r} have changed since its pairs were drawn, and new pairs cost "
-                f"money. Undo the change, or run `recourse resample --dataset {at.dataset}`."
+                f"{at.project.config.path}: the features, actions, kinds, ordinal levels, or "
+                f"missing or special codes of {at.dataset!r} have changed since its pairs were "
+                "drawn, and new pairs cost money. Undo the change, or run "
+                f"`recourse resample --dataset {at.dataset}`."
             )
     replace_reference(at, read().reference)
     return read().reference
@@ -59,15 +60,19 @@ def _document(at: Partition, reference: Reference) -> str:
 
 def schema_digest(at: Partition) -> str:
     """Of the settings without which a reference's numbers would mean something else."""
+    features = sorted(at.settings.features_and_actions.items())
+    # Only a config that has any of these may get another digest than it has always had.
+    newer = [(name, spec.special) for name, spec in features if spec.special or spec.is_action]
     return fingerprint(
         [
             (name, spec.kind, spec.levels if spec.kind == "ordinal" else ())
-            for name, spec in sorted(at.settings.features.items())
+            for name, spec in features
         ],
         [
             sorted(map(str, at.settings.missing_codes(name)))
             for name in sorted(at.settings.features)
         ],
+        *newer,
     )
 
 

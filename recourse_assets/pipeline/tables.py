@@ -26,7 +26,7 @@ _FEATURES = TypeAdapter(dict[str, Feature])
 _READING_KEYS = {
     "target": True, "favourable": True, "features": True, "missing": True, "group": True,
     "id": True, "population": True, "holdout": True, "seed": True, "format": True,
-    "allocation": {"cost_column"},
+    "derived": True, "actions": True, "allocation": {"cost_column"},
 }  # fmt: skip
 
 
@@ -36,7 +36,7 @@ def raw_dataset(at: Partition) -> Artifact:
     read = cache(lambda: read_dataset(at.dataset, settings))
     reference = frozen_reference(at, read)
     keys = settings.model_dump(include=_READING_KEYS)  # type: ignore[arg-type]
-    inputs = [files, keys, reference, code_version("datasets", "pipeline/tables")]
+    inputs = [files, keys, reference, code_version("datasets", "formulas", "pipeline/tables")]
     return at.refresh("raw_dataset", inputs, lambda: _contents(with_reference(read(), reference)))
 
 

@@ -39,7 +39,7 @@ def still_approved(
     after = after.set_axis(list(data.features), axis="columns")
     is_scorer = isinstance(classifier, Scorer)
     scorer = classifier if is_scorer else read_model(classifier, data, favourable)
-    return after.notna().any(axis=1).to_numpy() & (scorer.score(after) > data.config.cutoff)
+    return after.notna().any(axis=1).to_numpy() & (scorer.score(after) > data.config.fixed_cutoff)
 
 
 def survival_by_margin(
@@ -55,7 +55,7 @@ def survival_by_margin(
     One row a margin: the number of `plans`, the share of them that reach the `whole_margin`, their
     `median_cost`, and the share that `survive` a retraining, on average and at `worst`.
     """
-    cutoff, training = data.config.cutoff, np.flatnonzero(~data.holdout)
+    cutoff, training = data.config.fixed_cutoff, np.flatnonzero(~data.holdout)
     rng = np.random.default_rng(data.config.seed)
     classifier = train_classifier(data)
     successors = [

@@ -63,7 +63,7 @@ class Planner:
         scorer, rows = self._scorer(people.X), np.flatnonzero(plans["status"] != "approved")
         rejected = people.X.iloc[rows].set_axis(rows)
         why = principal_reasons(scorer, rejected, data)
-        why["decisive_blanks"] = decisive_blanks(scorer, rejected, data, data.config.cutoff)
+        why["decisive_blanks"] = decisive_blanks(scorer, rejected, data, data.config.fixed_cutoff)
         parts = [
             pd.DataFrame({"id": _text(people.ids, plans), "group": _text(people.group, plans)}),
             plans.loc[:, :"score_after"],
@@ -90,7 +90,9 @@ class Planner:
         limits = limits_of(data, len(start), overrides=self._overrides(people, overrides))
         everyone = Task(start, limits, np.zeros((len(start), 0, start.shape[1]), dtype=bool))
         searcher = searcher_for(scorer, data, self._cost, threads)
-        aims = tuple(dict.fromkeys(config.cutoff + part * config.margin for part in MARGIN_SHARES))
+        aims = tuple(
+            dict.fromkeys(config.fixed_cutoff + part * config.margin for part in MARGIN_SHARES)
+        )
 
         tables, counter = [], ProgressCounter(progress, len(start))
         for first in range(0, max(len(start), 1), BATCH):

@@ -34,7 +34,7 @@ def principal_reasons(
     ranked[unscored] = _worst(-refused[unscored].astype(float))
     scored = np.flatnonzero(~unscored)
     if len(scored):
-        cutoff = data.config.cutoff if cutoff is None else cutoff
+        cutoff = data.config.fixed_cutoff if cutoff is None else cutoff
         explain = explainer(scorer, approved_background(scorer, data, cutoff))
         for rows in np.array_split(scored, -(-len(scored) // _PEOPLE_AT_ONCE)):
             ranked[rows] = _worst(explain(encoded[rows]))

@@ -53,7 +53,9 @@ def run(bench: Bench, size: Size) -> Findings:
         known = data.X[data.group.notna()]
         people = known.sample(min(size.people or len(known), len(known)), random_state=0)
         classifier = train_classifier(with_features(data, lambda *_: {"action": "any"}), kind=kind)
-        plans = GENERATORS[kind](classifier, people, data, cutoff=data.config.cutoff, favourable=1)
+        plans = GENERATORS[kind](
+            classifier, people, data, cutoff=data.config.fixed_cutoff, favourable=1
+        )
         about = {"dataset": data.name, "classifier": kind, "method": ""}
         rows.append(about | {"measure": "gap_in_outcomes", "value": outcomes})
         rows += [about | row for row in sweep(plans, ahead[people.index], size.budgets)]

@@ -56,7 +56,10 @@ def run(bench: Bench, size: Size) -> Findings:
         loose, classifier = with_paper_rules(data), _classifier(data)
         holdout = data.X[data.holdout]
         people = holdout.sample(min(size.people, len(holdout)), random_state=data.config.seed)
-        options = {"cutoff": data.config.cutoff, "favourable": favourable_class(classifier, data)}
+        options = {
+            "cutoff": data.config.fixed_cutoff,
+            "favourable": favourable_class(classifier, data),
+        }
         for (about, cost), name in bench.each([*product(_costs(bench, data, size), GENERATORS)]):
             plans = GENERATORS[name](classifier, people, loose, cost, **options)
             keys = {"dataset": data.name, "generator": name, **about}

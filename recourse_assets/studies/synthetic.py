@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.comparisons.graph import pairs_of
-from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.costs.probes import standard_step
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.loading import dataset_from_table
+from recourse_assets.datasets.frames import dataset
 from recourse_assets.pipeline.project import PLAIN
 from recourse_assets.studies import drawing
 from recourse_assets.studies.bench import Bench
@@ -47,9 +46,8 @@ def generated(name: str) -> Dataset:
         kind = "real" if real else "integer"
         features[feature] = {"kind": kind, "description": setup["descriptions"][feature]}
     # A dataset must have an outcome, though nothing here looks at it.
-    entry = {"path": name, "target": "outcome", "favourable": 1, "features": features}
     rows = pd.DataFrame(table).assign(outcome=np.arange(ROWS) % 2)
-    return dataset_from_table(name, DatasetConfig.model_validate(entry), rows)
+    return dataset(rows, target="outcome", favourable=1, features=features, name=name)
 
 
 def _feature_cost(person: Row, turn: int, data: Dataset, setup: Any) -> tuple[Change, Change]:

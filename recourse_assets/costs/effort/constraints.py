@@ -10,7 +10,7 @@ from recourse_assets.costs.effort.layout import Design, Layout
 from recourse_assets.costs.probes import Probe
 from recourse_assets.costs.statements import Claim, claims, joined
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode
+from recourse_assets.datasets.encoding import encode_amounts
 from recourse_assets.errors import RecourseError
 
 PEOPLE = 1000
@@ -38,7 +38,7 @@ class Constraints:
 
 
 def binding_claims(data: Dataset) -> list[Claim]:
-    people = encode(data.reference.rows.head(PEOPLE), data.reference.columns)
+    people = encode_amounts(data.reference.rows.head(PEOPLE), data.reference.columns)
     return [claim for claim in claims(data, people) if claim.constraint]
 
 

@@ -1,4 +1,4 @@
-"""z(x): a person's standardised starting profile, without the protected features."""
+"""z(x): a person's standardised starting profile, without protected features or actions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -62,7 +62,7 @@ class Profile:
             self.features.values(), starts.T, self.limits.T, strict=True
         ):
             block, row = entries[row : row + _width(scale)], row + _width(scale)
-            if scale.protected:
+            if not len(block):
                 continue
             if scale.kind == "category":
                 block[:] = values == np.arange(len(block))[:, None]
@@ -76,6 +76,6 @@ class Profile:
 
 
 def _width(scale: Scale) -> int:
-    if scale.protected:
+    if scale.protected or scale.is_action:
         return 0
     return {"category": len(scale.levels), "binary": 1}.get(scale.kind, 2)

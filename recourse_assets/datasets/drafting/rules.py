@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from recourse_assets.config.features import Action
@@ -10,9 +9,8 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.drafting import vocabulary as known
 from recourse_assets.datasets.drafting.vocabulary import mentions, words
 from recourse_assets.datasets.encoding import encode_values
-from recourse_assets.datasets.separation import separation
+from recourse_assets.datasets.separation import clear_trend
 
-_CLEAR_STANDARD_ERRORS = 2
 _MOST_GROUPS = 10
 _SMALL_GROUP = 50
 
@@ -116,9 +114,7 @@ def _direction(name: str, trend: Action | None) -> Rule:
 
 def _trend(data: Dataset, name: str) -> Action | None:
     values = encode_values(data.X[name], data.features[name])
-    good, bad = (values[(data.y == y).to_numpy() & ~np.isnan(values)] for y in (1, 0))
-    _, errors = separation(good, bad)
-    return None if abs(errors) < _CLEAR_STANDARD_ERRORS else "up" if errors > 0 else "down"
+    return clear_trend(values, data.y.to_numpy())
 
 
 def _economy(data: Dataset) -> set[str]:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from recourse_assets.arrays import Mask
+from recourse_assets.arrays import Floats, Mask
 from recourse_assets.config.features import Feature
+from recourse_assets.datasets.dummies import contradictory, held_as_dummies, level_positions
 from recourse_assets.datasets.encoding import decode_values
 from recourse_assets.datasets.reading.levels import read_levels, read_yes_no
 from recourse_assets.datasets.reading.numbers import read_numbers
@@ -24,7 +26,9 @@ def read_features(
     )
     columns: dict[str, Any] = {}
     for name, feature in features.items():
-        if feature.has_levels:
+        if held_as_dummies(feature, table.cells):
+            columns[name] = decode_values(_read_dummies(table, name, feature, missing), feature)
+        elif feature.has_levels:
             levels = read_levels(table, name, feature.levels, missing(name))
             columns[name] = levels.as_ordered() if feature.kind == "ordinal" else levels
         elif feature.is_number:
@@ -32,6 +36,18 @@ def read_features(
         else:
             columns[name] = decode_values(read_yes_no(table, name, missing(name)), feature)
     return pd.DataFrame(columns)
+
+
+def _read_dummies(
+    table: Table, name: str, feature: Feature, missing: Callable[[str], Sequence[object]]
+) -> Floats:
+    columns = list(feature.columns.values())
+    flags = np.column_stack([read_yes_no(table, column, missing(name)) for column in columns])
+    if (wrong := contradictory(flags)).any():
+        first, second = np.flatnonzero(flags[wrong][0] == 1)[:2]
+        advice = f"is on, and so is {columns[second]!r}, but {name!r} has one level. Correct one."
+        table.refuse(columns[first], wrong, advice)
+    return level_positions(flags, feature)
 
 
 def unlisted(frame: pd.DataFrame, features: Mapping[str, Feature]) -> dict[str, Mask]:

@@ -1,8 +1,9 @@
 """Finding the header, and the wanted columns in it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
+from itertools import chain
 from pathlib import Path
 
 from recourse_assets.config.size_limits import MAX_COLUMNS
@@ -21,11 +22,17 @@ class Wanted:
     required: Sequence[str]
     optional: Sequence[str] = ()
     others: Callable[[str], bool] = _no_others
+    stand_ins: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """Columns that together may take the place of a required one."""
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(chain(self.required, *self.stand_ins.values(), self.optional)))
 
     def likeness(self, row: Sequence[str]) -> tuple[int, int]:
         """How much `row` looks like the header: the names it holds, then its filled cells."""
         cells = {unspaced(cell) for cell in row[:MAX_COLUMNS]}
-        found = sum(unspaced(name) in cells for name in (*self.required, *self.optional))
+        found = sum(unspaced(name) in cells for name in self.names)
         return found, sum(bool(cell.strip()) for cell in row)
 
     def positions(self, header: Sequence[str], path: Path) -> dict[str, int]:
@@ -39,7 +46,7 @@ class Wanted:
         for key in (str, folded, unspaced):
             taken = set(found.values())
             free = grouped((cell for at, cell in enumerate(header) if at not in taken), key)
-            for name in dict.fromkeys((*self.required, *self.optional)):
+            for name in self.names:
                 if name not in found and (cells := free.pop(key(name), None)):
                     _refuse_twins(cells, path)
                     found[name] = header.index(cells[0])
@@ -53,7 +60,13 @@ class Wanted:
         return dict(sorted(found.items(), key=lambda item: item[1]))
 
     def _refuse_absent(self, header: Sequence[str], found: dict[str, int], path: Path) -> None:
-        absent = [name for name in self.required if name not in found]
+        absent = [
+            column
+            for name in self.required
+            if name not in found
+            for column in self.stand_ins.get(name, [name])
+            if column not in found
+        ]
         if not absent:
             return
         unused = [cell for at, cell in enumerate(header) if at not in found.values() and cell]

@@ -10,6 +10,7 @@ from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.config.file_format import Mark
 from recourse_assets.config.size_limits import MAX_INTEGER, MAX_REAL
 from recourse_assets.datasets.reading.table import Table
+from recourse_assets.datasets.rounding import agrees
 from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError
 
@@ -79,6 +80,13 @@ def read_numbers(
             advice = 'is not a whole number. Correct it, or set kind = "real".'
             table.refuse(column, values % 1 > 0, advice)
     return numbers
+
+
+def differs_from(table: Table, column: str, values: Floats) -> Mask:
+    """The rows whose number is not `values`, as the column rounds them. Nothing is refused."""
+    read = readings(table, column)
+    written = read.under[table.settings.decimal or ("," if read.needs(",").any() else ".")]
+    return ~np.isnan(written[read.codes]) & ~agrees(written[read.codes], values)
 
 
 def decimal_mark(table: Table, columns: Mapping[str, Readings], whole: Collection[str]) -> Mark:

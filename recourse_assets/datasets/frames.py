@@ -1,0 +1,58 @@
+"""A dataset from a data frame and keywords, with no file."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import ValidationError
+
+from recourse_assets.config.dataset import Cell, DatasetConfig
+from recourse_assets.config.faults import faults_in_words
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.loading import dataset_from_cells, table_columns
+from recourse_assets.datasets.reading.files import table_from_frame
+from recourse_assets.errors import RecourseError
+
+_NO_FILE = Path("frame")
+"""Stands where messages would name the file."""
+
+
+def dataset(
+    frame: Any,
+    *,
+    target: str,
+    favourable: Cell,
+    features: Mapping[str, Any],
+    name: str = "own",
+    **keys: Any,
+) -> Dataset:
+    """A pandas or polars frame as a dataset. The keywords are those of `[datasets.NAME]`.
+
+    `X`, `y` and `holdout` keep a pandas frame's index, less the rows that have no outcome.
+    """
+    frame = as_pandas(frame)
+    config = _config({"target": target, "favourable": favourable, "features": features} | keys)
+    table = table_from_frame(frame, _NO_FILE, config.format, table_columns(config))
+    table = replace(table, cells=table.cells.set_axis(frame.index))
+    return dataset_from_cells(name, config, table, keep_index=True)
+
+
+def as_pandas(frame: Any) -> pd.DataFrame:
+    converted = frame.to_pandas() if hasattr(frame, "to_pandas") else frame
+    if not isinstance(converted, pd.DataFrame):
+        raise RecourseError(
+            f"`frame` is a {type(frame).__name__}. Give a pandas or polars DataFrame, or read a "
+            "file with load_dataset."
+        )
+    return converted
+
+
+def _config(keys: dict[str, Any]) -> DatasetConfig:
+    if "path" in keys:
+        raise RecourseError("dataset() takes its rows from `frame`. Remove `path`.")
+    try:
+        return DatasetConfig.model_validate(keys | {"path": _NO_FILE})
+    except ValidationError as error:
+        raise RecourseError(f"dataset():\n{faults_in_words(error, keys)}") from error
