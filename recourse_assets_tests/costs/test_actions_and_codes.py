@@ -90,7 +90,9 @@ def test_a_prompt_gives_an_actions_unit_and_no_code(data):
     case = json.loads(recourses_as_json(person, person.assign(wait=4), data)[0])
     assert case["changes"] == {"wait": {"from": 0, "to": 4}}
     assert case["now"]["clear"] is None
-    prompt = system_prompt("compare", AnthropicLabeller(kind="anthropic", model="any", max_usd=1), data)
+    prompt = system_prompt(
+        "compare", AnthropicLabeller(kind="anthropic", model="any", max_usd=1), data
+    )
     assert '{"name": "wait", "meaning": "Wait (months)", "lowest": 0, "highest": 12}' in prompt
     assert "dti" not in prompt
 
