@@ -50,7 +50,7 @@ class Columns:
 
     @cached_property
     def is_sparse(self) -> bool:
-        return bool(sparse.issparse(self._transformed(self.domain.typical[None])))
+        return bool(sparse.issparse(self.transformed(self.domain.typical[None])))
 
     @cached_property
     def at_blank(self) -> Floats:
@@ -70,7 +70,7 @@ class Columns:
 
     def of_rows(self, encoded: Floats) -> Floats:
         """The columns for these rows, with native categories as their codes."""
-        table = self._transformed(encoded)
+        table = self.transformed(encoded)
         table = table.toarray() if sparse.issparse(table) else table
         if table.shape[1] != len(self.feature):
             raise Unreadable("the preprocessing gives other columns than its steps declare")
@@ -121,7 +121,8 @@ class Columns:
         bits = 4 if height < _FEW_ROWS and not untouched else 1
         return _last_float(within, low - reach, high + reach, bits)[inverse]
 
-    def _transformed(self, encoded: Floats) -> Any:
+    def transformed(self, encoded: Floats) -> Any:
+        """What the estimator is given for these rows."""
         table = self.wiring.feed(encoded)
         for step in self.steps:
             table = step.transform(table)

@@ -1,24 +1,27 @@
 """From a model's estimator and preprocessing to its form, checked against the model itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.calibration import Calibration, Member, calibrate, members
 from recourse_assets.classifiers.columns import Columns
 from recourse_assets.classifiers.folding import fold
-from recourse_assets.classifiers.forms import FLOAT32_ERROR, Form
-from recourse_assets.classifiers.guard import check_form
+from recourse_assets.classifiers.forms import FLOAT32_ERROR, Folds, Form, Linear, Trees
+from recourse_assets.classifiers.guard import check_scores, probe_rows
 from recourse_assets.classifiers.links import IDENTITY, Affine, Link, Logistic
 from recourse_assets.classifiers.outputs import Output
-from recourse_assets.classifiers.pipelines import take_apart
 from recourse_assets.classifiers.readers import reader_of
-from recourse_assets.classifiers.scoring import Domain, predictor, score_within
+from recourse_assets.classifiers.scoring import Domain, predictor
 from recourse_assets.classifiers.structure import Unreadable
-from recourse_assets.classifiers.wiring import Wiring
+from recourse_assets.classifiers.wiring import Wiring, wire
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 
+_FLOAT64_STEP = 2.0**-52
 _SAMPLE_ROWS = 256
 _TELLING_LOG_ODDS = 4.6  # further out, a probability says little about its margin's last digits
 
@@ -34,11 +37,37 @@ class ExactReading:
     why_opaque: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class _MemberReading:
+    form: Trees | Linear
+    link: Link
+    margin_error: float
+    score_error: float
+
+
 def read_exactly(
-    model: Any, output: Output, wiring: Wiring, domain: Domain, data: Dataset
+    model: Any,
+    output: Output,
+    wiring: Wiring,
+    domain: Domain,
+    data: Dataset,
+    singles: Sequence[str],
 ) -> ExactReading:
     try:
-        return _read(model, output, wiring, domain, data)
+        parts = members(model)
+        # Each fold has fitted preprocessing of its own.
+        wirings = [wiring, *(wire(member, data.features, singles) for member in parts[1:])]
+        readings = [
+            _read_member(member, output, Columns(member.steps, own, domain, data))
+            for member, own in zip(parts, wirings, strict=True)
+        ]
+        form, reading = _joined(readings)
+        rows = probe_rows(form, domain, data)
+        # A calibrator magnifies rounding. Its input has been checked by itself, with no such slack.
+        low, high = _score_range(readings, rows, slack=parts[0].calibrated is not None)
+        scores = predictor(model, wiring, output)(rows)
+        check_scores(scores, low, high, are_chances=output.favourable is not None)
+        return reading
     except Unreadable as error:
         return ExactReading(why_opaque=str(error))
     except Exception as error:
@@ -46,24 +75,70 @@ def read_exactly(
         return ExactReading(why_opaque=f"reading it failed with {error!r}")
 
 
-def _read(
-    model: Any, output: Output, wiring: Wiring, domain: Domain, data: Dataset
-) -> ExactReading:
-    steps, estimator = take_apart(model)
+def _read_member(member: Member, output: Output, columns: Columns) -> _MemberReading:
+    estimator, reader = member.estimator, reader_of(member.estimator)
     if len(classes := getattr(estimator, "classes_", (0, 1))) != 2:
         raise Unreadable(f"the model has {len(classes)} classes, and only two are read")
-    structure = reader_of(estimator).structure(estimator)
-    if not wiring.sources:
-        raise Unreadable(wiring.why_untraced)
-    form = fold(structure, Columns(steps, wiring, domain, data), output.flips)
-    link = structure.link.mirrored() if output.flips else structure.link
-    link = link.then(Affine(1.0, output.shift))
-    predict = predictor(model, wiring, output)
-    check_form(form, link, predict, domain, data)
+    structure = reader.structure(estimator)
+    if not columns.wiring.sources:
+        raise Unreadable(columns.wiring.why_untraced)
+    response = structure.link
+    if member.by_decision_function:
+        response = Link().then(Affine(1 / reader.margin_per_decision(estimator), 0.0))
 
-    rows = np.nan_to_num(encode(data.reference.rows.head(_SAMPLE_ROWS), data.features))
-    theirs = link.inverse(score_within(domain, predict, rows))
-    squashed = Logistic() in link.stages
+    def respond(encoded: Floats) -> Any:
+        """The estimator's own output, in its own precision."""
+        table = columns.transformed(encoded)
+        if member.by_decision_function:
+            return estimator.decision_function(table)
+        if output.favourable is None:
+            return np.ravel(estimator.predict(table))
+        return estimator.predict_proba(table)[:, 1]
+
+    sample = _sample(columns.domain, columns.data)
+    responses = np.asarray(respond(sample))
+    calibration = Calibration(response)
+    if member.calibrated is not None:
+        calibration = calibrate(member, response, float(np.finfo(responses.dtype).epsneg))
+    sign = -1 if calibration.falls != output.flips else 1
+    form = fold(structure, columns, sign == -1)
+    if member.calibrated is not None:
+        rows = probe_rows(form, columns.domain, columns.data)
+        read = response(sign * form.margins(rows))
+        check_scores(respond(rows), read, read, are_chances=not member.by_decision_function)
+
+    theirs, squashed = sign * response.inverse(responses), Logistic() in response.stages
     telling = np.abs(theirs) < (_TELLING_LOG_ODDS if squashed else np.inf)
-    error = form.rounding_error(rows[telling], theirs[telling])
-    return ExactReading(form, link, error, min(2 * FLOAT32_ERROR, error) * squashed)
+    error = form.rounding_error(sample[telling], theirs[telling])
+    score_error = calibration.score_error
+    if squashed and member.calibrated is None:
+        score_error = min(2 * FLOAT32_ERROR, error)
+    link = calibration.link.mirrored() if output.flips else calibration.link
+    link = link.then(Affine(1.0, output.shift))
+    return _MemberReading(form, link, error + calibration.margin_error, score_error)
+
+
+def _sample(domain: Domain, data: Dataset) -> Floats:
+    rows = np.nan_to_num(encode(data.reference.rows.head(_SAMPLE_ROWS), data.features))
+    return np.vstack([rows[domain.holds(rows)], domain.typical])
+
+
+def _joined(readings: Sequence[_MemberReading]) -> tuple[Form, ExactReading]:
+    if len(readings) == 1:
+        return readings[0].form, ExactReading(**vars(readings[0]))
+    if len({type(reading.form) for reading in readings}) > 1:
+        raise Unreadable("its folds hold different kinds of model")
+    folds = Folds(tuple((reading.form, reading.link) for reading in readings))
+    margin_error = max(reading.margin_error for reading in readings)
+    score_error = max(reading.score_error for reading in readings) + len(readings) * _FLOAT64_STEP
+    return folds, ExactReading(folds, IDENTITY, margin_error, score_error)
+
+
+def _score_range(readings: Sequence[_MemberReading], rows: Floats, slack: bool) -> Floats:
+    """Two rows: the least and the most that the model should score, with or without rounding."""
+    sides = np.array([[-1], [1]]) * slack
+    ranges = [
+        each.link(each.form.margins(rows) + sides * each.margin_error) + sides * each.score_error
+        for each in readings
+    ]
+    return np.mean(ranges, axis=0)

@@ -1,12 +1,9 @@
 """Checks a form against the model, so that a misread model is never used in a proof."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.forms import Form, unseen_as_blank
-from recourse_assets.classifiers.links import Link
 from recourse_assets.classifiers.scoring import Domain
 from recourse_assets.classifiers.structure import Unreadable
 from recourse_assets.datasets.dataset import Dataset
@@ -16,20 +13,17 @@ PROBES = 1024
 TOLERANCE = 1e-5  # XGBoost adds its leaves up in float32
 
 
-def check_form(
-    form: Form, link: Link, predict: Callable[[Floats], Floats], domain: Domain, data: Dataset
-) -> None:
-    rows = _probe_rows(form, domain, data)
-    scores = predict(rows)
-    size = 1 if data.config.score == "probability" else np.abs(scores).clip(np.abs(scores).mean())
-    error = np.abs(link(form.margins(rows)) - scores)
+def check_scores(scores: Floats, low: Floats, high: Floats, *, are_chances: bool) -> None:
+    """Refuses a form by which the model's `scores` should lie between `low` and `high`."""
+    size = 1 if are_chances else np.abs(scores).clip(np.abs(scores).mean())
+    error = np.maximum(low - scores, scores - high)
     if not np.all(error <= TOLERANCE * size):
         raise Unreadable(
             f"its structure, as read, differs from its own scores by up to {error.max():.2g}"
         )
 
 
-def _probe_rows(form: Form, domain: Domain, data: Dataset) -> Floats:
+def probe_rows(form: Form, domain: Domain, data: Dataset) -> Floats:
     """Real rows, with from none to all of their values replaced by awkward ones."""
     rng = np.random.default_rng(0)
     real = unseen_as_blank(encode(data.reference.rows, data.features), domain.has_levels)

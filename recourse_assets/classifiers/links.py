@@ -111,13 +111,16 @@ class Link:
         return values
 
     def then(self, *stages: Stage) -> "Link":
-        """This link followed by `stages`, with neighbouring affine stages made one."""
+        """This link followed by `stages`. An affine one joins the one before, if it can."""
         chain = list(self.stages)
         for stage in stages:
-            if isinstance(stage, Affine) and chain and isinstance(last := chain[-1], Affine):
-                chain[-1] = Affine(stage.scale * last.scale, stage.scale * last.shift + stage.shift)
-            else:
-                chain.append(stage)
+            match chain[-1:], stage:
+                case [Affine(scale, shift)], Affine() as outer:
+                    chain[-1] = Affine(outer.scale * scale, outer.scale * shift + outer.shift)
+                case [Interpolate(x, y)], Affine():
+                    chain[-1] = Interpolate(x, stage(y))
+                case _:
+                    chain.append(stage)
         return Link(tuple(stage for stage in chain if stage != Affine(1.0, 0.0)))
 
     def mirrored(self) -> "Link":

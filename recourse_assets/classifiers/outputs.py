@@ -17,13 +17,20 @@ class Output:
     sign: int = 1
 
     @classmethod
-    def of(cls, config: DatasetConfig, favourable: int) -> "Output":
-        return cls(favourable if config.score == "probability" else None, config.sign)
+    def of(cls, config: DatasetConfig, favourable: int = 1) -> "Output":
+        if config.score == "probability":
+            return cls(favourable, config.sign)
+        if favourable != 1 or config.favourable_class is not None:
+            raise RecourseError(
+                f'A score of "{config.score}" has no favourable class, so leave it out. '
+                'If low scores are the good ones, set approve = "below".'
+            )
+        return cls(None, config.sign)
 
     def scores(self, model: Any, table: Any) -> Floats:
         """Oriented: higher is better, and the user's own number is `sign` times the score."""
         if self.favourable is None:
-            return self.sign * np.asarray(model.predict(table), dtype=float).reshape(len(table))
+            return self.sign * np.asarray(model.predict(table), dtype=float).reshape(table.shape[0])
         chances = np.asarray(model.predict_proba(table), dtype=float)
         if self.sign == 1:
             return chances[:, self.favourable]

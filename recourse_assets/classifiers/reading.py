@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.calibration import members
 from recourse_assets.classifiers.exact import ExactReading, read_exactly
 from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.classifiers.mistakes import check_column, find_column, misfit
 from recourse_assets.classifiers.outputs import Output, require_output
-from recourse_assets.classifiers.pipelines import take_apart
 from recourse_assets.classifiers.readers import UNKNOWN, adapted, reader_of
 from recourse_assets.classifiers.scoring import Domain, find_domain, predictor, score_within
 from recourse_assets.classifiers.wiring import Wiring, single_precision, wire
@@ -100,7 +100,11 @@ def _content_key(
     classifier: Any, data: Dataset, favourable: int | None, singles: tuple[str, ...]
 ) -> bytes | None:
     """Changes when the model is refitted in place. The pickle is only hashed, never loaded."""
-    if reader_of(take_apart(classifier)[1]) is UNKNOWN:
+    try:
+        if reader_of(members(classifier)[0].estimator) is UNKNOWN:
+            return None
+        content = pickle.dumps(classifier)
+    except (pickle.PicklingError, AttributeError, TypeError):
         return None
     features = [(name, spec.kind, spec.levels) for name, spec in data.features.items()]
     ranges = [(column.low, column.high, column.mean) for column in data.reference.columns.values()]
@@ -109,10 +113,7 @@ def _content_key(
     score = (config.score, config.approve)
     digest = hashlib.sha256(repr((features, ranges, outcome, score, singles)).encode())
     digest.update(np.packbits(data.y.to_numpy(dtype=bool)).tobytes())
-    try:
-        digest.update(pickle.dumps(classifier))
-    except (pickle.PicklingError, AttributeError, TypeError):
-        return None
+    digest.update(content)
     return digest.digest()
 
 
@@ -120,14 +121,14 @@ def _read(
     classifier: Any, data: Dataset, favourable: int | None, singles: tuple[str, ...]
 ) -> _Reading:
     try:
-        wiring = wire(classifier, data.features, singles)
+        wiring = wire(members(classifier)[0], data.features, singles)
     except AttributeError as error:
         raise RecourseError(f"The classifier seems not to be fitted ({error}).") from error
-    domain = find_domain(predictor(classifier, wiring, Output.of(data.config, 0)), data, wiring)
+    domain = find_domain(predictor(classifier, wiring, Output.of(data.config)), data, wiring)
     if favourable is None:
         favourable = find_column(_on_any_row(classifier, wiring, domain, data), data)
     output = Output.of(data.config, favourable)
-    exact = read_exactly(classifier, output, wiring, domain, data)
+    exact = read_exactly(classifier, output, wiring, domain, data, singles)
     warning = misfit(exact.form, predictor(classifier, wiring, output), domain, data)
     return _Reading(wiring, domain, output, exact, warning)
 

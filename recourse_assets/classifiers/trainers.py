@@ -34,6 +34,12 @@ def train_classifier(
     kind = kind or str(data.config.classifier)
     if kind not in TRAINERS:
         raise RecourseError(f"Can't train a {kind!r} classifier. Use {' or '.join(TRAINERS)}.")
+    if data.config.score != "probability":
+        raise RecourseError(
+            f"A classifier trained here gives a probability, but {data.name!r} has score = "
+            f'"{data.config.score}". Set `classifier` to the file of your own model, or remove '
+            "`score` and give a cutoff between 0 and 1."
+        )
     positions = np.flatnonzero(~data.holdout) if rows is None else np.asarray(rows)
     inputs = {
         name: feature.model_copy(update={"action": helpful_direction(data, name)})

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.calibration import Member
 from recourse_assets.classifiers.levels import level_key, shares_a_value
-from recourse_assets.classifiers.pipelines import Shape, Source, take_apart, trace
+from recourse_assets.classifiers.pipelines import Shape, Source, trace
 from recourse_assets.classifiers.readers import READERS, reader_of
 from recourse_assets.classifiers.structure import Categories, Unreadable
 from recourse_assets.config.features import Feature
@@ -79,8 +80,8 @@ def single_precision(people: pd.DataFrame, features: Mapping[str, Feature]) -> t
     return tuple(name for name in types if np.can_cast(types[name], np.float32))
 
 
-def wire(classifier: Any, features: Mapping[str, Feature], singles: Sequence[str] = ()) -> Wiring:
-    steps, estimator = take_apart(classifier)
+def wire(member: Member, features: Mapping[str, Feature], singles: Sequence[str] = ()) -> Wiring:
+    steps, estimator = member.steps, member.estimator
     if hasattr(estimator, "coef_"):
         singles = ()  # A linear score has no jumps, and its slopes are read better in float64.
     declared, specs = list(features), list(features.values())

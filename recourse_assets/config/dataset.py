@@ -20,6 +20,7 @@ from recourse_assets.config.size_limits import (
     MAX_POLICY_RULES,
     MAX_TIERS,
 )
+from recourse_assets.config.xgboost import XGBoostSettings
 from recourse_assets.errors import RecourseError
 from recourse_assets.formulas.parsing import Formula, suggestion
 
@@ -78,6 +79,7 @@ class DatasetConfig(Section):
     seed: NonNegativeInt = 0
 
     format: FileFormat = FileFormat()
+    xgboost: XGBoostSettings = XGBoostSettings()
     comparisons: ComparisonSettings = ComparisonSettings()
     cost: CostSettings = CostSettings()
     experts: ExpertStatements = ExpertStatements()

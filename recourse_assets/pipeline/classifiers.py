@@ -20,6 +20,8 @@ from recourse_assets.storage.artifacts import Artifact, Contents
 from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
 
 MODEL = "model.skops"
+_SCORE_KEYS = {"score", "approve", "xgboost"}
+"""The settings that change what the same model scores."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,9 @@ def classifier(at: Partition) -> Artifact:
         code_version("classifiers/trainers", "classifiers/directions"),
     ]
     origin = file_digest(source) if isinstance(source, Path) else fingerprint(source, training)
-    reading = at.settings.model_dump(include={"cutoff", "favourable_class", "trusted_types"})
+    reading = at.settings.model_dump(
+        include={"cutoff", "favourable_class", "trusted_types", *_SCORE_KEYS}
+    )
     code = code_version("datasets", "classifiers", "pipeline/classifiers")
     inputs = [origin, training, reading, code]
     return at.refresh("classifier", inputs, lambda: _contents(stored_dataset(at), origin))
@@ -56,11 +60,12 @@ def _contents(data: Dataset, origin: str) -> Contents:
         files = {MODEL: classifier_to_bytes(model)}
     favourable = favourable_class(model, data)
     facts = {"model": Path(source).name, "origin": origin, "favourable_column": favourable}
+    settings = data.config.model_dump(include=_SCORE_KEYS, exclude_defaults=True)
     return Contents(
         files=files,
         facts=facts | holdout_quality(model, data, favourable),
         # The same model never gives the same skops bytes twice.
-        version=fingerprint(origin, favourable),
+        version=fingerprint(origin, favourable, *sorted(settings.items())),
     )
 
 

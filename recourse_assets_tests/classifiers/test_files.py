@@ -130,7 +130,7 @@ def test_an_unusable_model_file_says_why(heloc):
         ("xgbost", "not a known kind"),
         (saved("{", "cut.json"), "can't be read"),
         (saved("{", "cut.skops"), "can't be read"),
-        ("amounts.json", "gives no probability"),
+        ("amounts.json", 'gives no probability. Set score = "value"'),
         ("dict.joblib", "is a dict"),
     ]:
         with pytest.raises(RecourseError, match=message):

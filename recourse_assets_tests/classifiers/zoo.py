@@ -4,16 +4,18 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from lightgbm import LGBMClassifier
+from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn import ensemble, linear_model, preprocessing, tree
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
-from xgboost import XGBClassifier, XGBRFClassifier
+from xgboost import XGBClassifier, XGBRegressor, XGBRFClassifier, XGBRFRegressor
 
 from recourse_assets_tests.builders import make_dataset
 
@@ -50,8 +52,8 @@ def loan_table(blanks=True, rows=600):
 
 
 @cache
-def loans(blanks=True):
-    return make_dataset(loan_table(blanks), FEATURES)
+def loans(blanks=True, **settings):
+    return make_dataset(loan_table(blanks), FEATURES, **settings)
 
 
 def prepared(model, scaler=None, encoder=None, **options):
@@ -66,13 +68,13 @@ def encoded_only(model, encoder, columns=LEVELS, **options):
     return make_pipeline(steps, model)
 
 
-def xgb(**options):
-    return XGBClassifier(**{"n_estimators": 8, "max_depth": 3, "n_jobs": 1} | options)
+def xgb(kind=XGBClassifier, **options):
+    return kind(**{"n_estimators": 8, "max_depth": 3, "n_jobs": 1} | options)
 
 
-def lgbm(**options):
+def lgbm(kind=LGBMClassifier, **options):
     few = {"min_child_samples": 5, "min_data_per_group": 5, "cat_smooth": 1, "num_leaves": 8}
-    return LGBMClassifier(n_estimators=8, n_jobs=1, verbose=-1, **few, **options)
+    return kind(n_estimators=8, n_jobs=1, verbose=-1, **few, **options)
 
 
 def logistic():
@@ -83,12 +85,12 @@ def forest(kind=ensemble.RandomForestClassifier):
     return kind(5, max_depth=6, random_state=0)
 
 
-def boosting(**options):
-    return ensemble.GradientBoostingClassifier(n_estimators=8, random_state=0, **options)
+def boosting(kind=ensemble.GradientBoostingClassifier, **options):
+    return kind(n_estimators=8, random_state=0, **options)
 
 
-def histogram(**options):
-    return ensemble.HistGradientBoostingClassifier(max_iter=8, random_state=0, **options)
+def histogram(kind=ensemble.HistGradientBoostingClassifier, **options):
+    return kind(max_iter=8, random_state=0, **options)
 
 
 MODELS = {
@@ -151,6 +153,70 @@ MODELS = {
 }
 
 
+def calibrated(model, method, **options):
+    return CalibratedClassifierCV(model, method=method, cv=2, **options)
+
+
+def frozen(model, method, backwards=False):
+    """Fitted to the opposite outcome, a model gets a calibrator that falls."""
+    outcome = 1 - loans().y if backwards else loans().y
+    return calibrated(FrozenEstimator(model.fit(loans().X[:300], outcome[:300])), method)
+
+
+def native_xgb(kind=XGBClassifier, **options):
+    return xgb(kind, enable_categorical=True, **options)
+
+
+CALIBRATED = {
+    "sigmoid folds of logistic": lambda: calibrated(prepared(logistic()), "sigmoid"),
+    "isotonic folds of logistic": lambda: prepared(calibrated(logistic(), "isotonic")),
+    "sigmoid folds of the default": lambda: prepared(calibrated(None, "sigmoid")),
+    "sigmoid folds of xgboost": lambda: calibrated(native_xgb(), "sigmoid"),
+    "isotonic folds of xgboost": lambda: calibrated(prepared(xgb()), "isotonic"),
+    "isotonic folds of lightgbm": lambda: calibrated(lgbm(sigmoid=0.7), "isotonic"),
+    "isotonic folds of a forest": lambda: calibrated(prepared(forest()), "isotonic"),
+    "temperature folds of histogram": lambda: calibrated(histogram(), "temperature"),
+    "sigmoid of a lightgbm forest": lambda: calibrated(
+        MODELS["lightgbm, forest"](), "sigmoid", ensemble=False
+    ),
+    "isotonic of exponential boosting": lambda: prepared(
+        calibrated(boosting(loss="exponential"), "isotonic", ensemble=False)
+    ),
+    "isotonic of frozen xgboost": lambda: frozen(native_xgb(), "isotonic"),
+    "isotonic of frozen logistic": lambda: frozen(prepared(logistic()), "isotonic"),
+    "temperature of frozen xgboost": lambda: frozen(native_xgb(), "temperature"),
+    "falling sigmoid of xgboost": lambda: frozen(native_xgb(), "sigmoid", backwards=True),
+    "falling sigmoid of logistic": lambda: frozen(prepared(logistic()), "sigmoid", backwards=True),
+}
+
+REGRESSORS = {
+    "ridge regressor": lambda: prepared(linear_model.Ridge()),
+    "poisson regressor": lambda: prepared(linear_model.PoissonRegressor()),
+    "tweedie regressor, no link": lambda: prepared(linear_model.TweedieRegressor(power=0)),
+    "forest regressor": lambda: prepared(forest(ensemble.RandomForestRegressor)),
+    "boosting regressor": lambda: prepared(
+        boosting(ensemble.GradientBoostingRegressor, loss="huber")
+    ),
+    "histogram regressor": lambda: histogram(ensemble.HistGradientBoostingRegressor),
+    "histogram regressor, gamma": lambda: histogram(
+        ensemble.HistGradientBoostingRegressor, loss="gamma"
+    ),
+    "xgboost regressor": lambda: native_xgb(XGBRegressor),
+    "xgboost regressor, tweedie": lambda: native_xgb(XGBRegressor, objective="reg:tweedie"),
+    "xgboost regressor, forest": lambda: prepared(xgb(XGBRFRegressor)),
+    "xgboost regressor, linear": lambda: prepared(XGBRegressor(booster="gblinear", n_estimators=8)),
+    "lightgbm regressor": lambda: lgbm(LGBMRegressor, objective="l1"),
+    "lightgbm regressor, poisson": lambda: lgbm(LGBMRegressor, objective="poisson"),
+}
+
+
+def amounts():
+    """What the regressors are fitted to: a positive sum of money, larger for good loans."""
+    return 2000 + 5000 * loans().y + np.random.default_rng(0).uniform(0, 900, len(loans().y))
+
+
 @cache
 def fitted(name):
-    return MODELS[name]().fit(loans().X, loans().y)
+    if name in REGRESSORS:
+        return REGRESSORS[name]().fit(loans().X, amounts())
+    return (MODELS | CALIBRATED)[name]().fit(loans().X, loans().y)

@@ -74,3 +74,7 @@ class Reader:
     def structure(self, estimator: Any) -> Structure:
         """Of a regressor's prediction, or of the probability of a classifier's second class."""
         raise Unreadable(f"{type(estimator).__name__} is not a kind of model that can be read")
+
+    def margin_per_decision(self, estimator: Any) -> float:
+        """The structure's margin where `decision_function`, which a calibrator reads, gives 1."""
+        return 1.0

@@ -1,14 +1,14 @@
 """LightGBM's text model. It compares in float64, and a value on a split point goes left."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from recourse_assets.arrays import Floats
+from recourse_assets.arrays import Floats, Ints
 from recourse_assets.classifiers.levels import shares_a_value
+from recourse_assets.classifiers.links import EXP, IDENTITY, LOGISTIC
 from recourse_assets.classifiers.readers.base import Intake, Reader
 from recourse_assets.classifiers.structure import (
     LEAF,
@@ -21,47 +21,73 @@ from recourse_assets.classifiers.structure import (
 )
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.errors import RecourseError
 
 _ZERO = float(np.float32(1e-35))  # LightGBM takes anything this small for zero
 _CATEGORICAL, _DEFAULT_LEFT = 1, 2
 _NOTHING_MISSING, _ZERO_MISSING = 0, 1
+_OBJECTIVES = (
+    (LOGISTIC, "binary cross_entropy"),
+    (EXP, "poisson gamma tweedie"),
+    (IDENTITY, "regression regression_l1 huber fair quantile mape lambdarank rank_xendcg custom"),
+)
+_LINKS = {name: link for link, names in _OBJECTIVES for name in names.split()}
 
 
-class BoosterClassifier:
-    """A LightGBM Booster with the part of scikit-learn's interface that plans need."""
+class BoosterModel:
+    """A Booster with the part of scikit-learn's interface that plans need."""
 
-    def __init__(self, booster: Any, columns: Iterable[str]) -> None:
+    def __init__(self, booster: Any, columns: list[str] | None) -> None:
         self.booster_ = booster
-        self.feature_names_in_ = np.array(list(columns), dtype=object)
-        self.classes_ = np.array([0, 1])
+        self.n_features_in_ = booster.num_feature()
+        if columns:
+            self.feature_names_in_ = np.array(columns, dtype=object)
 
-    def predict_proba(self, X: pd.DataFrame) -> Floats:
-        chance = self.booster_.predict(X[self.feature_names_in_])
-        return np.column_stack([1 - chance, chance])
+    def predict(self, X: Any) -> Floats:
+        # LightGBM goes by position, even in a frame.
+        named = hasattr(self, "feature_names_in_")
+        return self.booster_.predict(X[self.feature_names_in_] if named else X)
+
+
+class BoosterClassifier(BoosterModel):
+    @property
+    def classes_(self) -> Ints:
+        return np.arange(max(2, self.booster_.num_model_per_iteration()))
+
+    def predict_proba(self, X: Any) -> Floats:
+        chances = self.predict(X)
+        return chances if chances.ndim == 2 else np.column_stack([1 - chances, chances])
 
 
 class LightGBMReader(Reader):
     suffixes = (".txt",)
-    trusted_types = ("lightgbm.basic.Booster", "lightgbm.sklearn.LGBMClassifier")
+    trusted_types = (
+        "lightgbm.basic.Booster",
+        "lightgbm.sklearn.LGBMClassifier",
+        "lightgbm.sklearn.LGBMRegressor",
+    )
 
     def load(self, path: Path, data: Dataset) -> Any:
         from lightgbm import Booster
 
-        booster = Booster(model_file=path)
-        if (objective := booster.params.get("objective", "")) not in ("binary", "cross_entropy"):
-            raise RecourseError(
-                f"{path}: the objective {objective!r} gives no probability of approval. "
-                "Train the model with 'binary'."
-            )
-        if self.made_up(names := booster.feature_name()):
-            return BoosterClassifier(booster, data.features)
-        declared = {self.stored_name(name): name for name in data.features}
-        return BoosterClassifier(booster, (declared.get(name, name) for name in names))
+        return Booster(model_file=path)
 
     def recognises(self, model: Any) -> bool:
-        wrapped = isinstance(model, BoosterClassifier)
-        return wrapped or library_class(model, "lightgbm") == "LGBMClassifier"
+        own = library_class(model, "lightgbm") in ("Booster", "LGBMClassifier", "LGBMRegressor")
+        return own or isinstance(model, BoosterModel)
+
+    def adapt(self, model: Any, data: Dataset) -> Any:
+        name, wants_chances = library_class(model, "lightgbm"), data.config.score == "probability"
+        if name == "LGBMRegressor" and wants_chances and model.__sklearn_is_fitted__():
+            model = model.booster_
+        elif name != "Booster":
+            return model
+        objective, _ = _objective(_blocks(model, rounds=1)[0])
+        chances = _LINKS.get(objective) == LOGISTIC and wants_chances
+        kind = BoosterClassifier if chances or "multiclass" in objective else BoosterModel
+        if self.made_up(names := model.feature_name()):
+            return kind(model, None)
+        declared = {self.stored_name(name): name for name in data.features}
+        return kind(model, [declared.get(name, name) for name in names])
 
     def stored_name(self, column: str) -> str:
         return column.replace(" ", "_")
@@ -74,7 +100,16 @@ class LightGBMReader(Reader):
         return Intake(only_numbers=True, categories=categories, wants_categoricals=True)
 
     def structure(self, estimator: Any) -> Ensemble:
-        return _structure(estimator)
+        header, *trees = _blocks(estimator.booster_)
+        objective, options = _objective(header)
+        if objective not in _LINKS or "sqrt" in options:
+            raise Unreadable(f"LightGBM's objective {header['objective']} can't be read")
+        nodes = [_nodes(tree, _scale(header, len(trees))) for tree in trees]
+        return Ensemble(0.0, nodes, link=_LINKS[objective], gap=(-_ZERO, _ZERO))
+
+    def margin_per_decision(self, estimator: Any) -> float:
+        header, *trees = _blocks(estimator.booster_)
+        return _scale(header, len(trees))
 
 
 def _categories(lists: list[list[Any]], columns: Sequence[Feature | None]) -> Categories:
@@ -92,17 +127,21 @@ def _categories(lists: list[list[Any]], columns: Sequence[Feature | None]) -> Ca
     return found
 
 
-def _structure(model: Any) -> Ensemble:
-    # Like `predict`, this stops at the best iteration.
-    text = model.booster_.model_to_string().partition("\nend of trees")[0]
-    header, *trees = (_entries(block) for block in text.split("\nTree="))
-    objective, *options = header.get("objective", "custom").split()
-    if objective not in ("binary", "cross_entropy"):
-        raise Unreadable(f"LightGBM's objective is {objective}, and only binary is read")
-    scale = float(dict(option.split(":") for option in options).get("sigmoid", 1))
-    if "average_output" in header:
-        scale /= len(trees)
-    return Ensemble(0.0, [_nodes(tree, scale) for tree in trees], gap=(-_ZERO, _ZERO))
+def _blocks(booster: Any, rounds: int | None = None) -> list[dict[str, str]]:
+    """The header, then the trees. Like `predict`, this stops at the best iteration."""
+    text = booster.model_to_string(rounds).partition("\nend of trees")[0]
+    return [_entries(block) for block in text.split("\nTree=")]
+
+
+def _objective(header: dict[str, str]) -> tuple[str, dict[str, str]]:
+    name, *options = header.get("objective", "custom").split()
+    return name, dict(option.partition(":")[::2] for option in options)
+
+
+def _scale(header: dict[str, str], trees: int) -> float:
+    """From the sum of the leaves, which is the raw score, to the margin."""
+    _, options = _objective(header)
+    return float(options.get("sigmoid", 1)) / (trees if "average_output" in header else 1)
 
 
 def _entries(block: str) -> dict[str, str]:

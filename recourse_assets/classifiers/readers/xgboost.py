@@ -1,14 +1,15 @@
 """XGBoost's JSON model. It rounds to float32, and a value on a split point goes right."""
 
 import json
+import warnings
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 
+from recourse_assets.classifiers.links import EXP, IDENTITY, LOGISTIC
 from recourse_assets.classifiers.readers.base import Intake, Reader
 from recourse_assets.classifiers.structure import (
     LEAF,
@@ -24,25 +25,46 @@ from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 
+_CLASSES = ("Booster", "XGBClassifier", "XGBRFClassifier", "XGBRegressor", "XGBRFRegressor")
+_OBJECTIVES = (
+    (LOGISTIC, "binary:logistic reg:logistic"),
+    (EXP, "count:poisson reg:gamma reg:tweedie survival:cox survival:aft"),
+    (IDENTITY, "reg:squarederror reg:squaredlogerror reg:pseudohubererror reg:absoluteerror"),
+    (IDENTITY, "reg:quantileerror binary:logitraw rank:pairwise rank:ndcg rank:map"),
+)
+_LINKS = {name: link for link, names in _OBJECTIVES for name in names.split()}
+_SAVED_BY_WRAPPER = "scikit_learn"  # an attribute in the file
+
 
 class XGBoostReader(Reader):
     suffixes = (".json", ".ubj")
-    trusted_types = ("xgboost.core.Booster", "xgboost.sklearn.XGBClassifier")
+    trusted_types = (
+        "xgboost.core.Booster",
+        "xgboost.sklearn.XGBClassifier",
+        "xgboost.sklearn.XGBRegressor",
+    )
 
     def load(self, path: Path, data: Dataset) -> Any:
-        from xgboost import XGBClassifier
+        from xgboost import Booster
 
-        model = XGBClassifier(enable_categorical=True)
-        model.load_model(path)
-        if model.objective not in ("binary:logistic", "multi:softprob"):
-            raise RecourseError(
-                f"{path}: the objective {model.objective!r} gives no probability of approval. "
-                "Train the model with 'binary:logistic'."
-            )
-        return model
+        booster, settings = Booster(model_file=path), data.config.xgboost
+        if not booster.attr(_SAVED_BY_WRAPPER) and (doubt := _which_rounds(booster, data)):
+            warnings.warn(f"{path}: {doubt} Until then, the best round is the last.", stacklevel=2)
+        return _wrapped(booster, data, settings.missing, settings.rounds or "best")
 
     def recognises(self, model: Any) -> bool:
-        return library_class(model, "xgboost") in ("XGBClassifier", "XGBRFClassifier")
+        return library_class(model, "xgboost") in _CLASSES
+
+    def adapt(self, model: Any, data: Dataset) -> Any:
+        if library_class(model, "xgboost") == "Booster":
+            if doubt := _which_rounds(model, data):
+                raise RecourseError(doubt)
+            settings = data.config.xgboost
+            return _wrapped(model, data, settings.missing, settings.rounds or "all")
+        lacks_chances = data.config.score == "probability" and not hasattr(model, "predict_proba")
+        if lacks_chances and model.__sklearn_is_fitted__():
+            return _wrapped(model.get_booster(), data, model.missing, "best")
+        return model
 
     def intake(self, estimator: Any, columns: Sequence[Feature | None]) -> Intake:
         booster = estimator.get_booster()
@@ -60,19 +82,48 @@ class XGBoostReader(Reader):
         return _structure(estimator)
 
 
+def _which_rounds(booster: Any, data: Dataset) -> str:
+    """The question to the user, if early stopping leaves it open which trees decide."""
+    best, count = booster.attr("best_iteration"), booster.num_boosted_rounds()
+    if data.config.xgboost.rounds or best is None or int(best) + 1 >= count:
+        return ""
+    return (
+        f"XGBoost stopped early: round {int(best) + 1} of {count} was the best. Set "
+        f'xgboost.rounds in [datasets.{data.name}] to "all" if your decisions come from '
+        'Booster.predict, or to "best" if from XGBClassifier or with an iteration_range.'
+    )
+
+
+def _wrapped(booster: Any, data: Dataset, missing: float | None, rounds: str) -> Any:
+    """A copy of the booster in XGBoost's own wrapper, which stops at any best round."""
+    from xgboost import XGBClassifier, XGBRegressor
+
+    booster = booster.copy()
+    booster.set_attr(**{_SAVED_BY_WRAPPER: None})
+    if rounds == "all":
+        booster.set_attr(best_iteration=None)
+    objective = json.loads(booster.save_config())["learner"]["objective"]["name"]
+    chances = _LINKS.get(objective) == LOGISTIC and data.config.score == "probability"
+    kind = XGBClassifier if chances or objective.startswith("multi:") else XGBRegressor
+    model = kind(missing=np.nan if missing is None else missing)
+    model.load_model(booster.save_raw())
+    return model
+
+
 def _structure(model: Any) -> Structure:
     learner = _learner(model.get_booster())
     objective, settings = learner["objective"]["name"], learner["learner_model_param"]
-    if objective not in ("binary:logistic", "reg:logistic") or settings["num_target"] != "1":
-        raise Unreadable(f"XGBoost's objective is {objective}, and only binary:logistic is read")
-    base = float(logit(float(np.float32(settings["base_score"].strip("[]")))))
+    if objective not in _LINKS or settings["num_target"] != "1":
+        raise Unreadable(f"XGBoost's objective {objective} is not one that can be read")
+    link = _LINKS[objective]
+    base = float(link.inverse(np.float32(settings["base_score"].strip("[]"))))
     booster = learner["gradient_booster"]
     blank = np.nan if model.missing is None else float(np.float32(model.missing))
     if booster["name"] == "gblinear":
         if not np.isnan(blank) and blank != 0:
             raise Unreadable(f"XGBoost's linear booster takes {blank:g} for a blank")
         *weights, bias = booster["model"]["weights"]
-        return Weights(base + bias, np.array(weights))
+        return Weights(base + bias, np.array(weights), link)
     forest = booster.get("gbtree", booster)["model"]
     trees = forest["trees"]
     if "best_iteration" in learner["attributes"]:
@@ -84,6 +135,7 @@ def _structure(model: Any) -> Structure:
         base=base,
         trees=[_nodes(tree, weight) for tree, weight in zip(trees, weights, strict=False)],
         rounds_to=np.float32,
+        link=link,
         listed_go_left=False,
         gap=None if np.isnan(blank) else (blank, blank),
         absent_is_blank=True,
