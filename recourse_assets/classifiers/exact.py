@@ -56,7 +56,7 @@ def read_exactly(
     try:
         parts = members(model)
         # Each fold has fitted preprocessing of its own.
-        wirings = [wiring, *(wire(member, data.features, singles) for member in parts[1:])]
+        wirings = [wiring, *(wire(member, data, singles) for member in parts[1:])]
         readings = [
             _read_member(member, output, Columns(member.steps, own, domain, data))
             for member, own in zip(parts, wirings, strict=True)

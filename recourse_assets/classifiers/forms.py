@@ -1,4 +1,4 @@
-"""A classifier's structure, over the encoded features of `Dataset.X`.
+"""A classifier's structure, over the encoded features of `Dataset.with_derived`.
 
 Scalers, imputers, encoders and each library's rounding are already folded in, and a higher
 margin is never worse for the person. In every form, an unseen level counts as a blank.
@@ -196,9 +196,11 @@ class Scorer:
 
     NaN for a row that the classifier refuses: see `takes_blank` and `takes_level`."""
     score_encoded: Callable[[Floats], Floats]
-    """`score` for an encoded matrix, which spares building a frame."""
+    """`score` for what `Dataset.derive` gives, which spares building a frame."""
     sign: int = 1
     """-1 where approval is below the cutoff."""
+    threshold: float | None = None
+    """If the model has a threshold of its own, it approves exactly the scores above this."""
     takes_blank: Mask
     """For each feature, whether the classifier can score a person who has no value for it."""
     takes_level: Mask

@@ -38,7 +38,8 @@ def probe_rows(form: Form, domain: Domain, data: Dataset) -> Floats:
         else:
             column = data.reference.columns[name]
             values = np.array([column.low, column.high, np.clip(0, column.low, column.high)])
-            values = np.append(values, _beside(form.split_points(position), feature.kind))
+            splits = _beside(form.split_points(position), feature.kind)
+            values = np.concatenate([values, feature.special, splits])
         awkward = rng.choice(values, PROBES)
         if domain.takes_blank[position]:
             awkward[rng.random(PROBES) < 0.1] = np.nan

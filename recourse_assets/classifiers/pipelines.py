@@ -3,7 +3,7 @@
 Only the wiring is read here. The values always come from running the real steps.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any
@@ -45,6 +45,16 @@ class Source:
 
     def through(self, step: Any, shape: Shape) -> "Source":
         return replace(self, shape=shape, step=type(step).__name__) if shape > self.shape else self
+
+
+def layers(classifier: Any) -> Iterator[Any]:
+    """The classifier, and then each model that the one before hands its work to."""
+    yield classifier
+    name = library_class(classifier)
+    if name == "Pipeline":
+        yield from layers(classifier.steps[-1][1])
+    elif name in _INNER_MODEL and hasattr(classifier, _INNER_MODEL[name]):
+        yield from layers(getattr(classifier, _INNER_MODEL[name]))
 
 
 def take_apart(classifier: Any) -> tuple[list[Any], Any]:

@@ -20,6 +20,7 @@ from recourse_assets.classifiers.mistakes import check_column, find_column, misf
 from recourse_assets.classifiers.outputs import Output, require_output
 from recourse_assets.classifiers.readers import UNKNOWN, adapted, reader_of
 from recourse_assets.classifiers.scoring import Domain, find_domain, predictor, score_within
+from recourse_assets.classifiers.thresholds import own_threshold, siding_with
 from recourse_assets.classifiers.wiring import Wiring, single_precision, wire
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
@@ -50,7 +51,9 @@ def read_model(
 
     A model whose structure is unknown, or disagrees with its own scores, gets no form.
     It is given numbers in the precision that the frame `like` holds them in.
+    The scorer's features are those of `data.with_derived`.
     """
+    data = data.with_derived
     classifier = adapted(classifier, data)
     require_output(classifier, data.config)
     check_column(classifier, favourable)
@@ -59,17 +62,21 @@ def read_model(
     if reading.misfit:
         warnings.warn(reading.misfit, stacklevel=3)
     predict = predictor(classifier, reading.wiring, reading.output)
+    threshold = own_threshold(classifier, reading.wiring, reading.domain, reading.output, data)
+    if threshold is not None:
+        predict = siding_with(classifier, reading.wiring, reading.output, threshold)
 
     def score_encoded(encoded: Floats) -> Floats:
         return score_within(reading.domain, predict, encoded)
 
     def score(people: pd.DataFrame) -> Floats:
-        return score_encoded(encode(people, data.features))
+        return score_encoded(_with_derived(people, data))
 
     return Scorer(
         score=score,
         score_encoded=score_encoded,
         sign=reading.output.sign,
+        threshold=threshold,
         takes_blank=reading.domain.takes_blank,
         takes_level=reading.domain.takes_level,
         **vars(reading.exact),
@@ -78,8 +85,15 @@ def read_model(
 
 def on_any_row(classifier: Any, data: Dataset) -> Any:
     """A stand-in that takes frames like `data.X`, and gives NaN for rows that are refused."""
+    data = data.with_derived
     reading = _remembered(classifier, data, None, ())
     return _on_any_row(classifier, reading.wiring, reading.domain, data)
+
+
+def _with_derived(people: pd.DataFrame, data: Dataset) -> Floats:
+    """A derived value is computed afresh, whatever the frame holds under its name."""
+    own = {name: spec for name, spec in data.features.items() if name not in data.config.derived}
+    return data.derive(encode(people, own))
 
 
 def _remembered(
@@ -106,11 +120,13 @@ def _content_key(
         content = pickle.dumps(classifier)
     except (pickle.PicklingError, AttributeError, TypeError):
         return None
-    features = [(name, spec.kind, spec.levels) for name, spec in data.features.items()]
+    features = [
+        (name, spec.kind, spec.levels, spec.columns) for name, spec in data.features.items()
+    ]
     ranges = [(column.low, column.high, column.mean) for column in data.reference.columns.values()]
     config = data.config
     outcome = (favourable, config.favourable, config.favourable_class, config.classifier)
-    score = (config.score, config.approve)
+    score = (config.score, config.approve, config.inputs, config.model_dump(include={"derived"}))
     digest = hashlib.sha256(repr((features, ranges, outcome, score, singles)).encode())
     digest.update(np.packbits(data.y.to_numpy(dtype=bool)).tobytes())
     digest.update(content)
@@ -121,7 +137,7 @@ def _read(
     classifier: Any, data: Dataset, favourable: int | None, singles: tuple[str, ...]
 ) -> _Reading:
     try:
-        wiring = wire(members(classifier)[0], data.features, singles)
+        wiring = wire(members(classifier)[0], data, singles)
     except AttributeError as error:
         raise RecourseError(f"The classifier seems not to be fitted ({error}).") from error
     domain = find_domain(predictor(classifier, wiring, Output.of(data.config)), data, wiring)
@@ -136,7 +152,7 @@ def _read(
 def _on_any_row(classifier: Any, wiring: Wiring, domain: Domain, data: Dataset) -> Any:
     def scores(favourable: int | None, people: pd.DataFrame) -> Floats:
         predict = predictor(classifier, wiring, Output(favourable))
-        return score_within(domain, predict, encode(people, data.features))
+        return score_within(domain, predict, _with_derived(people, data))
 
     classes = getattr(classifier, "classes_", (0, 1))
 

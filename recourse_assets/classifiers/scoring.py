@@ -11,6 +11,7 @@ from recourse_assets.classifiers.forms import unseen_as_blank
 from recourse_assets.classifiers.outputs import Output
 from recourse_assets.classifiers.wiring import Wiring
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.encoding import encode
 from recourse_assets.errors import RecourseError
 
 
@@ -71,6 +72,12 @@ def find_domain(predict: Callable[[Floats], Floats], data: Dataset, wiring: Wiri
     domain.takes_blank[:] = _scorable(predict, domain.varied(range(len(counts)), np.nan))
     domain.takes_level[is_level] = _scorable(predict, domain.varied(*np.nonzero(is_level)))
     return domain
+
+
+def sample_rows(domain: Domain, data: Dataset, most: int = 300) -> Floats:
+    """Rows of the table that the classifier can score, and the typical one."""
+    rows = encode(data.reference.rows.head(most), data.features)
+    return np.vstack([rows[domain.holds(rows)], domain.typical])
 
 
 def _typical_row(data: Dataset) -> Floats:
