@@ -12,7 +12,7 @@ from importlib.util import find_spec
 import numpy as np
 import pandas as pd
 
-from recourse_assets.allocation.allocate import Allocator, allocate, frontier
+from recourse_assets.allocation.allocate import Allocator, allocate
 from recourse_assets.allocation.tables import allocation_tables
 from recourse_assets.config.allocation import AllocationSettings
 
@@ -50,7 +50,7 @@ def speed(n: int, groups: int) -> None:
         "budget and max_gap": partial(allocate, **people, budget=budget, max_gap=0.02),
         "max_gap": partial(allocate, **people, max_gap=0.02),
         "one more budget of a sweep": partial(allocator.allocate, budget=budget),
-        "frontier, 25 points": partial(frontier, **people, budget=budget, points=25),
+        "frontier, 25 points": lambda: Allocator(**people).frontier(budget=budget, points=25),
     }
     print(f"\n{n:,} people in {groups} groups; argsort takes {1000 * sort:.1f} ms")
     for name, work in cases.items():

@@ -16,7 +16,7 @@ import recourse_assets as ra
 from recourse_assets.comparisons.pairs import side
 from recourse_assets.config.project import BUNDLED
 from recourse_assets.costs.fitting import fit_labels
-from recourse_assets.costs.judgements import read_labels
+from recourse_assets.costs.judgements import encode_labels
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.evaluation.agreement import scores
 
@@ -28,7 +28,7 @@ Recorded = list[tuple[Dataset, pd.DataFrame]]
 
 def cross_validate(data: Dataset, pairs: pd.DataFrame, model: str, size: int) -> float:
     """Percent agreement with strict labels, over five folds."""
-    labels = read_labels(pairs, data.reference.columns)
+    labels = encode_labels(pairs, data.reference.columns)
     folds = np.array_split(np.random.default_rng(FOLD_SEED).permutation(len(labels)), 5)
     scored = []
     for number, fold in enumerate(folds):

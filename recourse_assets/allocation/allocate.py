@@ -12,8 +12,8 @@ from recourse_assets.allocation.baselines import BASELINES, Queue
 from recourse_assets.allocation.goals import Goal, check_amount, read_goal
 from recourse_assets.allocation.gurobi import solve_with_gurobi
 from recourse_assets.allocation.many_groups import ManyGroups
-from recourse_assets.allocation.people import read_people
 from recourse_assets.allocation.pool import Pool, affordable, rate_difference
+from recourse_assets.allocation.population import read_population
 from recourse_assets.allocation.result import Allocation, describe
 from recourse_assets.allocation.two_groups import TwoGroups
 from recourse_assets.arrays import Floats, Ints, Mask
@@ -55,23 +55,6 @@ def allocate(
     return allocator.allocate(budget=budget, lam=lam, max_gap=max_gap, method=method, solver=solver)
 
 
-def frontier(
-    *,
-    cost: ArrayLike,
-    group: ArrayLike | None = None,
-    approved: ArrayLike,
-    budget: float,
-    advantaged: Hashable | None = None,
-    points: int | None = None,
-) -> pd.DataFrame:
-    """Every best trade of approvals against |gap| within the budget, or at most `points` of them.
-
-    The columns are funded, approvals, gap and spend. Both funded and |gap| rise down the table.
-    """
-    allocator = Allocator(cost=cost, group=group, approved=approved, advantaged=advantaged)
-    return allocator.frontier(budget=budget, points=points)
-
-
 class Allocator:
     """The same people sorted once, to answer for many budgets, goals and methods."""
 
@@ -84,7 +67,7 @@ class Allocator:
         advantaged: Hashable | None = None,
         score: ArrayLike | None = None,
     ) -> None:
-        self._people = read_people(
+        self._people = read_population(
             cost=cost, approved=approved, group=group, advantaged=advantaged, score=score
         )
         self._pool = Pool(self._people)
@@ -114,7 +97,10 @@ class Allocator:
         return describe(self._pool, *choice, budget, max_gap)
 
     def frontier(self, *, budget: float, points: int | None = None) -> pd.DataFrame:
-        """As the function `frontier`."""
+        """Every best trade of approvals against |gap| within the budget, or at most `points`.
+
+        The columns are funded, approvals, gap and spend. Both funded and |gap| rise down the table.
+        """
         check_amount("budget", budget)
         if points is not None and not (isinstance(points, int | np.integer) and points >= 2):
             raise RecourseError(f"points is {points!r}; use 2 or more, or None for every point")

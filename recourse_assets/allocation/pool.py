@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from recourse_assets.allocation.people import People
+from recourse_assets.allocation.population import Population
 from recourse_assets.arrays import Floats, Ints, Mask
 
 ROUNDING = 1e-13
@@ -63,7 +63,7 @@ class Options:
 class Pool:
     """The people who could be funded, sorted by cost within each group."""
 
-    def __init__(self, people: People) -> None:
+    def __init__(self, people: Population) -> None:
         members = [people.group == code for code in range(len(people.labels))]
         eligible = people.eligible
         self.people = people

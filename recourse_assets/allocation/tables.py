@@ -8,8 +8,8 @@ import pandas as pd
 
 from recourse_assets.allocation.allocate import METHODS, Allocator
 from recourse_assets.allocation.goals import default_lam
-from recourse_assets.allocation.people import EVERYONE
 from recourse_assets.allocation.pool import running_total
+from recourse_assets.allocation.population import EVERYONE
 from recourse_assets.allocation.result import Allocation
 from recourse_assets.arrays import Floats
 from recourse_assets.config.allocation import AllocationSettings

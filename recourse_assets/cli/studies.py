@@ -13,7 +13,7 @@ from recourse_assets.errors import RecourseError
 
 if TYPE_CHECKING:
     from recourse_assets.pipeline.project import Project
-    from recourse_assets.studies.frame import Request
+    from recourse_assets.studies.request import Request
 
 NAMES = "benchmark, convergence, synthetic, humans, fairness, deployment, robustness or allocation"
 
@@ -38,7 +38,7 @@ def study(
 ) -> None:
     """Run an experiment of the two papers, and write its table and figure."""
     from recourse_assets.cli.progress import progress_bar
-    from recourse_assets.studies.frame import Request
+    from recourse_assets.studies.request import Request
 
     project = open_project(config)
     files = tuple(path.absolute() for path in answers or ()), experts and experts.absolute()
@@ -75,9 +75,9 @@ def _show(project: "Project", request: "Request") -> None:
     artifact, chosen = project.artifacts.get(key_of(request)), study_for(request)
     if artifact.skipped:
         raise RecourseError(artifact.skipped)
-    gist = chosen.gist(artifact.table("results"))
-    print(chosen.title, gist, sep="\n\n")
-    if "[" in gist:
+    summary = chosen.summarise(artifact.table("results"))
+    print(chosen.title, summary, sep="\n\n")
+    if "[" in summary:
         print(
             "\n[In brackets: quoted from the paper. The CSV file says what each was measured on.]"
         )

@@ -104,7 +104,7 @@ def _workbook(sheet: pd.DataFrame, settings: FormatKeys) -> bytes:
     book = Workbook(write_only=True)
     page = book.create_sheet(settings.sheet or "pairs")
     page.freeze_panes = "B2"
-    letters = {name: get_column_letter(at) for at, name in enumerate(sheet.columns, start=1)}
+    letters = {name: get_column_letter(n) for n, name in enumerate(sheet.columns, start=1)}
     for name, width in _WIDTHS.items():
         page.column_dimensions[letters[name]].width = width
     choices = DataValidation(

@@ -16,11 +16,6 @@ from recourse_assets.errors import RecourseError
 _CLASSES: dict[str, type[LearnedCost]] = {"effort": Effort, "mlp": Mlp, "tree": Tree}
 
 
-def cost_to_bytes(model: LearnedCost) -> bytes:
-    """The same fit gives the same bytes."""
-    return model.to_bytes()
-
-
 def cost_from_bytes(blob: bytes, source: str = "The stored cost model") -> LearnedCost:
     damaged = f"{source} is damaged or is not a cost model. Save the model again."
     try:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from recourse_assets.config.costs import ModelName
 from recourse_assets.costs.effort.training import fit_effort
-from recourse_assets.costs.judgements import Labels, read_labels
+from recourse_assets.costs.judgements import EncodedLabels, encode_labels
 from recourse_assets.costs.learned import Card, LearnedCost, scales_of
 from recourse_assets.costs.mlp import fit_mlp
 from recourse_assets.costs.tree import fit_tree
@@ -27,7 +27,7 @@ def fit_cost(
     `effort` obeys the dataset's expert constraints; `mlp` and `tree` are the cost paper's
     models. `hold_out` leaves out the fixed test share that agreement is measured on.
     """
-    return fit_labels(data, read_labels(pairs, data.reference.columns), model, seed, hold_out)
+    return fit_labels(data, encode_labels(pairs, data.reference.columns), model, seed, hold_out)
 
 
 def fit_models(data: Dataset, pairs: pd.DataFrame, seed: int = 0) -> dict[str, LearnedCost]:
@@ -36,7 +36,7 @@ def fit_models(data: Dataset, pairs: pd.DataFrame, seed: int = 0) -> dict[str, L
     `effort`, which plans use, learns from every label. The others are baselines and slow to
     train, so they leave out the test share and needn't be trained again to be scored.
     """
-    labels = read_labels(pairs, data.reference.columns)
+    labels = encode_labels(pairs, data.reference.columns)
     enough = labels.take(~labels.test_share()).changed().any()
     return {
         name: fit_labels(data, labels, name, seed, hold_out=name != "effort" and bool(enough))
@@ -45,7 +45,11 @@ def fit_models(data: Dataset, pairs: pd.DataFrame, seed: int = 0) -> dict[str, L
 
 
 def fit_labels(
-    data: Dataset, labels: Labels, model: str = "effort", seed: int = 0, hold_out: bool = False
+    data: Dataset,
+    labels: EncodedLabels,
+    model: str = "effort",
+    seed: int = 0,
+    hold_out: bool = False,
 ) -> LearnedCost:
     """`fit_cost` for pairs that are already encoded."""
     if hold_out:
@@ -56,7 +60,9 @@ def fit_labels(
     return {"mlp": fit_mlp, "tree": fit_tree}[model](card, labels)
 
 
-def describe(data: Dataset, labels: Labels, model: str, seed: int, held_out: bool = False) -> Card:
+def describe(
+    data: Dataset, labels: EncodedLabels, model: str, seed: int, held_out: bool = False
+) -> Card:
     """The card of a model about to be trained. Refuses what can't be."""
     if model not in get_args(ModelName):
         raise RecourseError(

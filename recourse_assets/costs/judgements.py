@@ -19,7 +19,7 @@ VALIDATION_SHARE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
-class Labels:
+class EncodedLabels:
     """n pairs. `starts` and `ends` have 2n encoded rows: every side A, then every side B."""
 
     starts: Floats
@@ -29,9 +29,9 @@ class Labels:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def take(self, pairs: Ints | Mask) -> "Labels":
+    def take(self, pairs: Ints | Mask) -> "EncodedLabels":
         rows = np.arange(len(self.starts)).reshape(2, -1)[:, pairs].ravel()
-        return Labels(self.starts[rows], self.ends[rows], self.targets[pairs])
+        return EncodedLabels(self.starts[rows], self.ends[rows], self.targets[pairs])
 
     def changed(self) -> Mask:
         """Which features each recourse moves."""
@@ -51,14 +51,14 @@ class Labels:
         """The fixed fifth of all possible pairs that agreement is measured on."""
         return self.draws() < 1 / FOLDS
 
-    def validation_split(self, rng: np.random.Generator) -> tuple["Labels", "Labels"]:
+    def validation_split(self, rng: np.random.Generator) -> tuple["EncodedLabels", "EncodedLabels"]:
         """Pairs to train on, and pairs that say when to stop."""
         order = rng.permutation(len(self))
         cut = max(1, round(VALIDATION_SHARE * len(self)))
         return self.take(order[cut:] if len(self) > 1 else order), self.take(order[:cut])
 
 
-def read_labels(pairs: pd.DataFrame, columns: Mapping[str, Typed]) -> Labels:
+def encode_labels(pairs: pd.DataFrame, columns: Mapping[str, Typed]) -> EncodedLabels:
     """The labelled rows of a table of pairs."""
     check_frames(pairs=pairs)
     if "harder" not in pairs:
@@ -71,7 +71,7 @@ def read_labels(pairs: pd.DataFrame, columns: Mapping[str, Typed]) -> Labels:
             f"Row {wrong.index[0]} of the pairs has harder = {wrong.iloc[0]!r}. Use a, b or tie."
         )
     a, b = (encode_change(side(pairs, f"{s}_from"), side(pairs, f"{s}_to"), columns) for s in "ab")
-    return Labels(np.vstack([a[0], b[0]]), np.vstack([a[1], b[1]]), chances)
+    return EncodedLabels(np.vstack([a[0], b[0]]), np.vstack([a[1], b[1]]), chances)
 
 
 def bradley_terry(logits: Floats, chances: Floats) -> tuple[Floats, Floats]:
@@ -80,6 +80,6 @@ def bradley_terry(logits: Floats, chances: Floats) -> tuple[Floats, Floats]:
 
 
 def a_minus_b(values: Floats) -> Floats:
-    """From one value a recourse, in the order of `Labels`, to one difference a pair."""
+    """From one value a recourse, in the order of `EncodedLabels`, to one difference a pair."""
     half = len(values) // 2
     return values[:half] - values[half:]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from recourse_assets.arrays import Floats
-from recourse_assets.costs.judgements import Labels
+from recourse_assets.costs.judgements import EncodedLabels
 from recourse_assets.costs.learned import Arrays, Card, LearnedCost
 from recourse_assets.costs.unstructured import calibrated, calibration, stacked_inputs
 
@@ -54,7 +54,7 @@ def _scores(weights: Arrays, inputs: np.ndarray) -> Floats:
     return x[:, 0].astype(float)
 
 
-def fit_mlp(card: Card, labels: Labels) -> Mlp:
+def fit_mlp(card: Card, labels: EncodedLabels) -> Mlp:
     import torch
 
     threads = torch.get_num_threads()
@@ -78,7 +78,7 @@ def network(inputs: int) -> "nn.Module":
     return nn.Sequential(*layers, nn.Linear(WIDTH, 1))
 
 
-def _train(card: Card, labels: Labels) -> Arrays:
+def _train(card: Card, labels: EncodedLabels) -> Arrays:
     """Adam with early stopping; returns the weights with the least validation loss."""
     import torch
 
@@ -119,7 +119,7 @@ def adam_for(net: "nn.Module") -> Callable[["Tensor"], None]:
     return step
 
 
-def _tensors(card: Card, labels: Labels) -> tuple["Tensor", "Tensor"]:
+def _tensors(card: Card, labels: EncodedLabels) -> tuple["Tensor", "Tensor"]:
     import torch
 
     inputs = torch.from_numpy(stacked_inputs(labels.starts, labels.ends, card.features))

@@ -60,7 +60,9 @@ def claims(data: Dataset, people: Floats) -> list[Claim]:
 
 def every_direction(data: Dataset, people: Floats, name: str) -> Probe:
     """A feature's standard changes in all its directions, whose mean cost ranks it."""
-    probes = [standard_change(data, people, name, way) for way in directions(data, name)]
+    probes = [
+        standard_change(data, people, name, direction) for direction in directions(data, name)
+    ]
     return joined(probes)
 
 

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from recourse_assets.arrays import Floats, Ints
-from recourse_assets.costs.judgements import Labels, a_minus_b, bradley_terry
+from recourse_assets.costs.judgements import EncodedLabels, a_minus_b, bradley_terry
 from recourse_assets.costs.learned import Card, LearnedCost
 from recourse_assets.costs.unstructured import calibrated, calibration, stacked_inputs
 
@@ -40,7 +40,7 @@ def _divide(leaves: Ints, inputs: np.ndarray, split: Floats, new: int) -> None:
     leaves[(leaves == leaf) & (inputs[:, int(column)] > threshold)] = new
 
 
-def fit_tree(card: Card, labels: Labels) -> Tree:
+def fit_tree(card: Card, labels: EncodedLabels) -> Tree:
     training, validation = labels.validation_split(np.random.default_rng(card.seed))
     splits = _grow(card, training, validation)
     leaves = _leaves(splits, stacked_inputs(labels.starts, labels.ends, card.features))
@@ -65,7 +65,7 @@ class _Bins:
         return cls(thresholds, list(map(np.searchsorted, thresholds, inputs.T)))
 
 
-def _grow(card: Card, training: Labels, validation: Labels) -> Floats:
+def _grow(card: Card, training: EncodedLabels, validation: EncodedLabels) -> Floats:
     inputs, checks = (
         stacked_inputs(part.starts, part.ends, card.features) for part in (training, validation)
     )
@@ -86,8 +86,8 @@ def _grow(card: Card, training: Labels, validation: Labels) -> Floats:
 
 def _best_split(bins: _Bins, leaves: Ints, values: Floats, chances: Floats) -> Floats | None:
     logits = a_minus_b(values[leaves])
-    pull, bend = expit(logits) - chances, expit(logits) * expit(-logits)
-    pulls, bends = np.concatenate([pull, -pull]), np.tile(bend, 2)
+    by_logit, hessian = expit(logits) - chances, expit(logits) * expit(-logits)
+    side_gradients, side_hessians = np.concatenate([by_logit, -by_logit]), np.tile(hessian, 2)
     together = a_minus_b(leaves.astype(float)) == 0
 
     def above(cells: Ints, weights: Floats) -> Floats:
@@ -102,9 +102,9 @@ def _best_split(bins: _Bins, leaves: Ints, values: Floats, chances: Floats) -> F
         cells = leaves * (BINS + 1) + ranks
         # A pair whose two sides both move to the new leaf keeps its logit.
         both = np.minimum(*np.split(cells, 2))[together]
-        curvature = above(cells, bends) - 2 * above(both, bend[together])
+        curvature = above(cells, side_hessians) - 2 * above(both, hessian[together])
         divides = above(cells, np.ones(len(cells))) < np.bincount(leaves)[:, None]
-        gains = divides * above(cells, pulls) ** 2 / (curvature + RIDGE)
+        gains = divides * above(cells, side_gradients) ** 2 / (curvature + RIDGE)
         if gains.max() > most:
             leaf, cut = np.unravel_index(gains.argmax(), gains.shape)
             best, most = np.array([leaf, column, thresholds[cut]]), gains.max()
@@ -113,8 +113,8 @@ def _best_split(bins: _Bins, leaves: Ints, values: Floats, chances: Floats) -> F
 
 def _leaf_values(leaves: Ints, chances: Floats, start: Floats) -> Floats:
     def objective(values: Floats) -> tuple[float, Floats]:
-        losses, pull = bradley_terry(a_minus_b(values[leaves]), chances)
-        gradient = np.bincount(leaves, np.concatenate([pull, -pull]), len(values))
+        losses, by_logit = bradley_terry(a_minus_b(values[leaves]), chances)
+        gradient = np.bincount(leaves, np.concatenate([by_logit, -by_logit]), len(values))
         return losses.sum() + RIDGE / 2 * values @ values, gradient + RIDGE * values
 
     return minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recourse_assets.arrays import Floats
-from recourse_assets.costs.judgements import Labels
+from recourse_assets.costs.judgements import EncodedLabels
 from recourse_assets.costs.learned import Scale
 
 FARTHEST = 1000.0  # deviations from the mean; single precision could overflow far beyond it
@@ -31,7 +31,7 @@ def _one_hot(values: Floats, features: Mapping[str, Scale]) -> Floats:
     return np.nan_to_num(np.hstack(blocks, dtype=float).clip(-FARTHEST, FARTHEST))
 
 
-def calibration(scores: Floats, labels: Labels) -> Floats:
+def calibration(scores: Floats, labels: EncodedLabels) -> Floats:
     """The shift that makes the labels' scores non-negative, and their median single change."""
     costs, changes = scores - scores.min(), labels.changed().sum(axis=1)
     simplest = costs[changes == changes[changes > 0].min()]

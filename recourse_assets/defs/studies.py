@@ -10,7 +10,7 @@ from recourse_assets.defs.assets import LABELLING_POOL
 from recourse_assets.defs.metadata import metadata_of
 from recourse_assets.defs.wiring import RESOURCES, RETRIES, working_on
 from recourse_assets.studies.catalogue import STUDIES
-from recourse_assets.studies.frame import Request
+from recourse_assets.studies.request import Request
 from recourse_assets.studies.running import ASSET, run_study
 
 JOB = "run_study"

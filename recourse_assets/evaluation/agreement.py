@@ -8,7 +8,7 @@ import pandas as pd
 from recourse_assets.arrays import Floats
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.fitting import fit_labels
-from recourse_assets.costs.judgements import FOLDS, Labels, a_minus_b, read_labels
+from recourse_assets.costs.judgements import FOLDS, EncodedLabels, a_minus_b, encode_labels
 from recourse_assets.costs.learned import LearnedCost
 from recourse_assets.costs.probes import Probe
 from recourse_assets.datasets.dataset import Dataset
@@ -19,7 +19,7 @@ ENOUGH_SCORED = 2000  # a curve scores further folds only until it has this many
 WORTHWHILE = 0.005  # gain in agreement from doubling the labels
 
 
-def scores(cost: Cost, data: Dataset, labels: Labels) -> Floats:
+def scores(cost: Cost, data: Dataset, labels: EncodedLabels) -> Floats:
     """For each strict label: 1 if the cost agrees, 0 if not, and a half if it calls a tie."""
     strict = labels.take(labels.targets != 0.5)
     if not len(strict):
@@ -38,7 +38,7 @@ def held_out_agreement(
     A model that may have seen those labels is not scored itself. One of its kind is trained
     without them, and `refitted` says so.
     """
-    labels = read_labels(pairs, data.reference.columns)
+    labels = encode_labels(pairs, data.reference.columns)
     test, rest = labels.take(labels.test_share()), labels.take(~labels.test_share())
     rows = []
     for name, cost in costs.items():
@@ -54,7 +54,7 @@ def held_out_agreement(
 
 def learning_curve(data: Dataset, pairs: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """`effort`'s cross-validated agreement by labels trained on: labels, agreement, error."""
-    labels = read_labels(pairs, data.reference.columns)
+    labels = encode_labels(pairs, data.reference.columns)
     folds, rng = (labels.draws() * FOLDS).astype(int), np.random.default_rng(seed)
     splits = [
         (rng.permutation(np.flatnonzero(folds != fold)), labels.take(folds == fold))

@@ -9,7 +9,7 @@ from recourse_assets.costs.base import Cost
 from recourse_assets.costs.learned import LearnedCost
 from recourse_assets.costs.statements import TREND_SIGNS, claims
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.evaluation.measures import Examination, trend_name
+from recourse_assets.evaluation.measures import CostMeasurer, trend_name
 from recourse_assets.evaluation.pricing import difference, ratio, rising
 
 PEOPLE = 333  # as in the cost paper
@@ -65,11 +65,11 @@ def audit(
     With `explore=False` only the ranking and the experts' statements are priced, which takes
     far fewer rows; `fair_cost` is then NaN and the other tables are empty.
     """
-    exam = Examination(cost, data, people, seed)
-    statements, ranking = _test_statements(exam), exam.ranking()
-    moves = exam.moves if explore else []
-    trends, curves = exam.trends(moves)
-    dependencies = exam.dependencies(moves)
+    measurer = CostMeasurer(cost, data, people, seed)
+    statements, ranking = _test_statements(measurer), measurer.ranking()
+    moves = measurer.moves if explore else []
+    trends, curves = measurer.trends(moves)
+    dependencies = measurer.dependencies(moves)
     shielded = [name for name, feature in data.features.items() if feature.protected]
     protected = dependencies[
         dependencies["given"].isin(shielded) & ~dependencies["feature"].isin(shielded)
@@ -79,22 +79,22 @@ def audit(
         relative_cost=float(statements.loc[statements["kind"] == "trend", "holds"].mean()),
         dependent_cost=_dependent_cost(statements[statements["kind"] == "dependency"]),
         fair_cost=float(protected["effect"].abs().max()),
-        unit=exam.unit,
+        unit=measurer.unit,
         ranking=ranking,
         trends=trends,
         curves=curves,
         dependencies=dependencies,
         protected=protected,
-        groups=exam.groups(moves),
+        groups=measurer.groups(moves),
         statements=statements,
     )
 
 
-def _test_statements(exam: Examination) -> pd.DataFrame:
+def _test_statements(measurer: CostMeasurer) -> pd.DataFrame:
     """`measured` is a ratio of mean costs for a ranking, rho for a trend, else the effect."""
-    stated = claims(exam.data, exam.people)
-    priced = iter(exam.price([probe for claim in stated for probe in claim.probes]))
-    obeyed = exam.cost.card.constraints if isinstance(exam.cost, LearnedCost) else ()
+    stated = claims(measurer.data, measurer.people)
+    priced = iter(measurer.price([probe for claim in stated for probe in claim.probes]))
+    obeyed = measurer.cost.card.constraints if isinstance(measurer.cost, LearnedCost) else ()
     rows = []
     for claim in stated:
         costs = [next(priced) for _ in claim.probes]
@@ -104,7 +104,7 @@ def _test_statements(exam: Examination) -> pd.DataFrame:
         else:
             low, high = costs
             gap = difference(high, low)
-            measured = ratio(high, low) if claim.kind == "ranking" else gap / exam.unit
+            measured = ratio(high, low) if claim.kind == "ranking" else gap / measurer.unit
             holds = gap > 0
         rows.append((claim.kind, claim.text, measured, holds, claim.strong, claim.text in obeyed))
     types = {"kind": str, "statement": str, "measured": float}

@@ -11,7 +11,7 @@ from recourse_assets.costs.base import Cost
 from recourse_assets.costs.effort.model import Effort
 from recourse_assets.costs.effort.training import Problem
 from recourse_assets.costs.fitting import describe
-from recourse_assets.costs.judgements import read_labels
+from recourse_assets.costs.judgements import encode_labels
 from recourse_assets.costs.probes import (
     Probe,
     change_given,
@@ -72,7 +72,7 @@ def beliefs(
 
 def _bootstrap(data: Dataset, pairs: pd.DataFrame, seed: int, replicates: int) -> Iterator[Effort]:
     """Resamples pairs; several raters' answers to one pair come and go together."""
-    labels = read_labels(pairs, data.reference.columns)
+    labels = encode_labels(pairs, data.reference.columns)
     problem = Problem.of(data, describe(data, labels, "effort", seed), labels)
     best, rng = problem.solve(), np.random.default_rng(seed)
     distinct, pair = np.unique(labels.draws(), return_inverse=True)
@@ -88,15 +88,15 @@ def _questions(model: Effort, data: Dataset) -> Iterator[_Question]:
         key for key in columns if starts_vary(columns[key]) and not data.features[key].protected
     ]
     for name, column in columns.items():
-        for way in directions(data, name):
-            change = standard_change(data, people, name, way)
-            yield _Question("cost", name, way, "", "the median single change", change)
+        for direction in directions(data, name):
+            change = standard_change(data, people, name, direction)
+            yield _Question("cost", name, direction, "", "the median single change", change)
             # The profile multiplies a cost, so one person shows a ratio as well as many.
-            few = people if way == "any" else people[:1]
+            few = people if direction == "any" else people[:1]
             if column.kind not in ("category", "binary") and name in starts:
-                yield from _contrasts(data, few, name, way, name)
+                yield from _contrasts(data, few, name, direction, name)
             givens = [key for key in starts if key != name]
-            cases = [case for key in givens for case in _contrasts(data, few, name, way, key)]
+            cases = [case for key in givens for case in _contrasts(data, few, name, direction, key)]
             strongest = np.argsort(-np.abs(np.log(_answers(model, cases))), kind="stable")
             by_given: dict[str, _Question] = {}
             for place in strongest:
@@ -105,18 +105,20 @@ def _questions(model: Effort, data: Dataset) -> Iterator[_Question]:
 
 
 def _contrasts(
-    data: Dataset, people: Floats, name: str, way: str, given: str
+    data: Dataset, people: Floats, name: str, direction: str, given: str
 ) -> Iterator[_Question]:
     position = list(data.reference.columns).index(given)
     for values in contrast(data.reference.columns[given], data.features[given]):
-        over, under = (change_given(data, people, name, way, given, value) for value in values)
-        at, versus = (code_in_words(data, given, p.starts[0, position]) for p in (over, under))
+        over, under = (
+            change_given(data, people, name, direction, given, value) for value in values
+        )
+        first, second = (code_in_words(data, given, p.starts[0, position]) for p in (over, under))
         if given != name:
-            when = f"as much when {given} is {at} as when it is {versus}"
-            yield _Question("dependency", name, way, given, when, over, under)
-        elif at != versus:
+            when = f"as much when {given} is {first} as when it is {second}"
+            yield _Question("dependency", name, direction, given, when, over, under)
+        elif first != second:
             yield _Question(
-                "trend", name, way, "", f"as much from {at} as from {versus}", over, under
+                "trend", name, direction, "", f"as much from {first} as from {second}", over, under
             )
 
 
@@ -129,12 +131,12 @@ def _answers(model: Effort, questions: list[_Question]) -> Floats:
     return np.array([next(means) / (next(means) if each.under else 1) for each in questions])
 
 
-def _move_in_words(data: Dataset, name: str, way: str) -> str:
+def _move_in_words(data: Dataset, name: str, direction: str) -> str:
     column = data.reference.columns[name]
     if column.kind == "binary":
-        return f"Changing {name} to {'yes' if way == 'up' else 'no'}"
+        return f"Changing {name} to {'yes' if direction == 'up' else 'no'}"
     if column.kind == "category":
         return f"Changing {name}"
     step = standard_step(column)
     size = f"{step:,.0f}" if step >= 100 else f"{step:.3g}"
-    return f"{VERBS[way]} {name} by {size}"
+    return f"{VERBS[direction]} {name} by {size}"

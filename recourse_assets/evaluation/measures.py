@@ -49,7 +49,7 @@ def code_in_words(data: Dataset, name: str, code: float) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Examination:
+class CostMeasurer:
     """One cost and some holdout people. A measure is one call, unless it is very large."""
 
     cost: Cost
@@ -91,11 +91,13 @@ class Examination:
         probes = [along_trend(self.data, self.people, *move) for move in moves]
         priced = iter(self.price([probe for curve in probes for probe in curve]))
         trends, curves = [], []
-        for name, way in moves:
-            starts = trend_starts(columns[name], way)
+        for name, direction in moves:
+            starts = trend_starts(columns[name], direction)
             costs = np.column_stack([next(priced) for _ in starts])
-            trends.append((name, way, rising(costs), trend_name(rising(costs))))
-            curves += [(name, way, *point) for point in zip(starts, costs.mean(0), strict=True)]
+            trends.append((name, direction, rising(costs), trend_name(rising(costs))))
+            curves += [
+                (name, direction, *point) for point in zip(starts, costs.mean(0), strict=True)
+            ]
         return (
             pd.DataFrame(trends, columns=["feature", "direction", "rho", "trend"]),
             pd.DataFrame(curves, columns=["feature", "direction", "start", "mean_cost"]),
@@ -109,8 +111,8 @@ class Examination:
             name: contrast(data.reference.columns[name], data.features[name]) for name in givens
         }
         cases = [
-            (name, way, given, values)
-            for name, way in moves
+            (name, direction, given, values)
+            for name, direction in moves
             for given in givens
             if given != name and (name in scanned or data.features[given].protected)
             for values in ends[given]
@@ -125,8 +127,8 @@ class Examination:
             for code in np.unique(ends[name])
         }
         rows = [
-            (name, way, given, words[given, at], words[given, versus], *self._effect(high, low))
-            for (name, way, given, (at, versus)), high, low in zip(
+            (*move, given, words[given, one], words[given, other], *self._effect(high, low))
+            for (*move, given, (one, other)), high, low in zip(
                 cases, priced[::2], priced[1::2], strict=True
             )
         ]
@@ -168,7 +170,9 @@ class Examination:
 
     @cached_property
     def moves(self) -> list[tuple[str, str]]:
-        return [(name, way) for name in self._varied for way in directions(self.data, name)]
+        return [
+            (name, direction) for name in self._varied for direction in directions(self.data, name)
+        ]
 
     @cached_property
     def _varied(self) -> list[str]:

@@ -15,21 +15,9 @@ from recourse_assets.costs.distances import DISTANCES, distance
 from recourse_assets.costs.effort.model import Effort
 from recourse_assets.costs.learned import LearnedCost
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.evaluation.agreement import curve_verdict, held_out_agreement, learning_curve
+from recourse_assets.evaluation.agreement import held_out_agreement, learning_curve
 from recourse_assets.evaluation.audit import DESIDERATA, Audit, audit
 from recourse_assets.evaluation.beliefs import beliefs
-
-__all__ = [
-    "FairCheck",
-    "audit_tables",
-    "beliefs",
-    "check_fair_cost",
-    "curve_verdict",
-    "evaluate_models",
-    "label_tables",
-    "learning_curve",
-    "with_agreement",
-]
 
 PEOPLE = 150
 STATEMENT_KINDS = {
@@ -39,14 +27,6 @@ STATEMENT_KINDS = {
 }
 
 Tables = dict[str, pd.DataFrame]
-
-
-def evaluate_models(
-    models: Mapping[str, Cost], data: Dataset, pairs: pd.DataFrame, seed: int = 0
-) -> Tables:
-    """`audit_tables`, with each cost's agreement with unseen labels in "metrics"."""
-    agreement = held_out_agreement(_with_distances(models, data), data, pairs, seed)
-    return with_agreement(audit_tables(models, data, seed), agreement)
 
 
 def label_tables(

@@ -37,7 +37,7 @@ _STATUS_OF = {
 
 
 @dataclass(frozen=True)
-class Fault:
+class ApiFault:
     """`fatal` would meet every request, `rejected` is about this one, `busy` passes and is free,
     and `lost` passes but may have been billed."""
 
@@ -92,22 +92,22 @@ class ClientPerThread:
             copy.close()
 
 
-def fault_of(error: Exception) -> Fault:
+def fault_of(error: Exception) -> ApiFault:
     if isinstance(error, anthropic.APIStatusError):
         status, (kind, said) = error.status_code, error_in(error.body)
         explanation = f"HTTP {status}: {said}"
         if advice := fatal_advice(kind, said) or _FATAL.get(status):
-            return Fault("fatal", f"{advice} ({explanation})", status)
+            return ApiFault("fatal", f"{advice} ({explanation})", status)
         if status < 500 and status not in (408, 409, 429):
-            return Fault("rejected", explanation, status)
+            return ApiFault("rejected", explanation, status)
         # A gateway that gave up waiting says nothing of whether the model ran.
         passing: Literal["lost", "busy"] = "lost" if status in (502, 504) else "busy"
-        return Fault(passing, explanation, status, _retry_after(error.response.headers))
+        return ApiFault(passing, explanation, status, _retry_after(error.response.headers))
     if isinstance(error, (anthropic.APIConnectionError, *_BROKEN_REPLY)):
         cause = error.__cause__ or error
         explanation = f"{type(cause).__name__}: {cause}"
-        return Fault("busy" if isinstance(cause, _NEVER_SENT) else "lost", explanation)
-    return Fault("fatal", str(error))
+        return ApiFault("busy" if isinstance(cause, _NEVER_SENT) else "lost", explanation)
+    return ApiFault("fatal", str(error))
 
 
 def fatal_advice(kind: str, said: str) -> str | None:

@@ -15,7 +15,7 @@ import httpx2
 from anthropic import Anthropic
 
 from recourse_assets.config.labellers import Price
-from recourse_assets.labelling.api import API_ERRORS, Fault, fatal_advice, fault_of
+from recourse_assets.labelling.api import API_ERRORS, ApiFault, fatal_advice, fault_of
 from recourse_assets.labelling.backlog import Backlog
 from recourse_assets.labelling.prices import price_of
 from recourse_assets.labelling.replies import error_in, error_receipt, receipt_for
@@ -143,9 +143,9 @@ def _has_ended(reply: object) -> bool:
 
 
 @contextmanager
-def _bearing_faults(backlog: Backlog, throttle: Throttle) -> Iterator[list[Fault]]:
+def _bearing_faults(backlog: Backlog, throttle: Throttle) -> Iterator[list[ApiFault]]:
     """Back off after a passing fault, and leave any other in the list."""
-    lasting: list[Fault] = []
+    lasting: list[ApiFault] = []
     sent_at = time.monotonic()
     try:
         yield lasting

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from anthropic import Anthropic
 
-from recourse_assets.labelling.api import API_ERRORS, ClientPerThread, Fault, fault_of
+from recourse_assets.labelling.api import API_ERRORS, ApiFault, ClientPerThread, fault_of
 from recourse_assets.labelling.backlog import Backlog
 from recourse_assets.labelling.prices import price_of
 from recourse_assets.labelling.replies import error_receipt, receipt_for
@@ -22,18 +22,18 @@ LONGEST_WAIT = 1.0
 
 
 @dataclass(frozen=True)
-class _Outcome:
+class _Attempt:
     order: Order
     sent_at: float
     receipt: Receipt | None
-    fault: Fault | None = None
+    fault: ApiFault | None = None
 
 
 def send_live(client: Anthropic, backlog: Backlog, orders: list[Order]) -> Grant:
     """Offer each order once. Returns the store's last word on the cap."""
     ledger, throttle = backlog.store.ledger, backlog.sending
     queue = deque(orders)
-    flying: set[Future[_Outcome]] = set()
+    in_flight: set[Future[_Attempt]] = set()
     grant = Grant()
     with (
         closing(ClientPerThread(client)) as clients,
@@ -41,32 +41,32 @@ def send_live(client: Anthropic, backlog: Backlog, orders: list[Order]) -> Grant
         ThreadPoolExecutor(backlog.labeller.concurrency) as pool,
     ):
         try:
-            while flying or (queue and not throttle.gave_up):
-                room = 0 if throttle.pause or throttle.gave_up else throttle.limit - len(flying)
+            while in_flight or (queue and not throttle.gave_up):
+                room = 0 if throttle.pause or throttle.gave_up else throttle.limit - len(in_flight)
                 if queue and room > 0:
                     offered = [queue.popleft() for _ in range(min(room, len(queue)))]
                     grant = ledger.claim(backlog.account, holder, offered)
-                    flying.update(pool.submit(_ask, clients, backlog, o) for o in grant.orders)
+                    in_flight.update(pool.submit(_ask, clients, backlog, o) for o in grant.orders)
                     backlog.usage.requests += len(grant.orders)
                     queue.extendleft(reversed(grant.deferred))
-                    if grant.deferred and not flying:
+                    if grant.deferred and not in_flight:
                         break
                     if not grant.deferred and len(grant.orders) < len(offered):
                         continue  # another process has some of these, so there is room left
-                if not flying:
+                if not in_flight:
                     time.sleep(min(throttle.pause, LONGEST_WAIT))
                     continue
-                landed, _ = wait(flying, throttle.pause or LONGEST_WAIT, FIRST_COMPLETED)
-                outcomes = _store(backlog, landed)
-                flying -= landed
-                _learn_from(backlog, outcomes)
+                finished, _ = wait(in_flight, throttle.pause or LONGEST_WAIT, FIRST_COMPLETED)
+                attempts = _store(backlog, finished)
+                in_flight -= finished
+                _learn_from(backlog, attempts)
         finally:
             # Whatever ended the loop, the requests in flight are paid for.
-            _store(backlog, wait(flying).done)
+            _store(backlog, wait(in_flight).done)
     return grant
 
 
-def _ask(clients: ClientPerThread, backlog: Backlog, order: Order) -> _Outcome:
+def _ask(clients: ClientPerThread, backlog: Backlog, order: Order) -> _Attempt:
     request, sent_at = backlog.questions.request(list(order.questions)), time.monotonic()
     # The SDK no longer has an argument for it, though older models still take one.
     extra = {"temperature": request.pop("temperature")} if "temperature" in request else None
@@ -75,32 +75,32 @@ def _ask(clients: ClientPerThread, backlog: Backlog, order: Order) -> _Outcome:
     except API_ERRORS as error:
         fault = fault_of(error)
         rejection = error_receipt(order.id, "invalid_request_error", fault.explanation)
-        return _Outcome(order, sent_at, rejection if fault.kind == "rejected" else None, fault)
+        return _Attempt(order, sent_at, rejection if fault.kind == "rejected" else None, fault)
     price = price_of(backlog.name, backlog.labeller)
-    return _Outcome(order, sent_at, receipt_for(order.id, reply.read(), price, reply.request_id))
+    return _Attempt(order, sent_at, receipt_for(order.id, reply.read(), price, reply.request_id))
 
 
-def _store(backlog: Backlog, landed: set[Future[_Outcome]]) -> list[_Outcome]:
-    outcomes = [future.result() for future in landed]
-    unanswered = [(o.order, o.fault.kind) for o in outcomes if o.fault and not o.receipt]
-    if outcomes:
+def _store(backlog: Backlog, finished: set[Future[_Attempt]]) -> list[_Attempt]:
+    attempts = [future.result() for future in finished]
+    unanswered = [(o.order, o.fault.kind) for o in attempts if o.fault and not o.receipt]
+    if attempts:
         backlog.settle(
-            [outcome.receipt for outcome in outcomes if outcome.receipt],
+            [attempt.receipt for attempt in attempts if attempt.receipt],
             unbilled=[order for order, kind in unanswered if kind != "lost"],
             lost=[order for order, kind in unanswered if kind == "lost"],
         )
-    return outcomes
+    return attempts
 
 
-def _learn_from(backlog: Backlog, outcomes: list[_Outcome]) -> None:
-    for outcome in outcomes:
-        if outcome.receipt:
-            backlog.note(outcome.order, outcome.receipt)
+def _learn_from(backlog: Backlog, attempts: list[_Attempt]) -> None:
+    for attempt in attempts:
+        if attempt.receipt:
+            backlog.note(attempt.order, attempt.receipt)
             backlog.sending.succeeded()
-        elif outcome.fault and outcome.fault.kind == "fatal":
-            raise backlog.error(outcome.fault.explanation)
-        elif outcome.fault:
-            backlog.last_fault = outcome.fault.explanation
-            backlog.sending.failed(outcome.sent_at, outcome.fault.retry_after)
+        elif attempt.fault and attempt.fault.kind == "fatal":
+            raise backlog.error(attempt.fault.explanation)
+        elif attempt.fault:
+            backlog.last_fault = attempt.fault.explanation
+            backlog.sending.failed(attempt.sent_at, attempt.fault.retry_after)
     backlog.stop_if_all_rejected()
     backlog.report()

@@ -3,7 +3,8 @@
 from recourse_assets.costs.files import cost_from_bytes
 from recourse_assets.costs.fitting import fit_models
 from recourse_assets.costs.learned import LearnedCost
-from recourse_assets.evaluation.metric_table import curve_verdict, label_tables
+from recourse_assets.evaluation.agreement import curve_verdict
+from recourse_assets.evaluation.metric_table import label_tables
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.references import schema_digest
 from recourse_assets.pipeline.tables import REFERENCE, schema_of, stored_dataset

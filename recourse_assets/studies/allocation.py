@@ -17,11 +17,11 @@ from recourse_assets.datasets.loading import read_dataset
 from recourse_assets.planning.generators import actionable_recourse, interventional_tree
 from recourse_assets.planning.plan_table import WITH_PLAN
 from recourse_assets.studies import drawing
-from recourse_assets.studies.bench import Bench
-from recourse_assets.studies.figures import grid, measured
-from recourse_assets.studies.frame import Findings, Row, Study
+from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.papers import setup_of
+from recourse_assets.studies.result_rows import grid, measured
 from recourse_assets.studies.students import with_features
+from recourse_assets.studies.study import Findings, Row, Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,9 +44,9 @@ class Size:
     budgets: int = 40
 
 
-def run(bench: Bench, size: Size) -> Findings:
+def run(context: StudyContext, size: Size) -> Findings:
     rows: list[Row] = []
-    for data, kind in bench.each([*product(_grouped_datasets(bench), GENERATORS)]):
+    for data, kind in context.with_progress([*product(_grouped_datasets(context), GENERATORS)]):
         assert data.group is not None
         ahead = data.group == data.advantaged
         outcomes = data.y[ahead].mean() - data.y[~ahead & data.group.notna()].mean()
@@ -62,11 +62,11 @@ def run(bench: Bench, size: Size) -> Findings:
     return Findings(rows)
 
 
-def _grouped_datasets(bench: Bench) -> Iterator[Dataset]:
+def _grouped_datasets(context: StudyContext) -> Iterator[Dataset]:
     """The paper's tables with all their columns; any other with its own features and rules."""
-    for data in bench.datasets:
+    for data in context.datasets:
         if data.advantaged is None:
-            bench.left_out.append(
+            context.left_out.append(
                 f"{data.name}: set group.column and group.advantaged in [datasets.{data.name}]."
             )
         elif columns := setup_of("allocation").get(data.name):
@@ -104,7 +104,7 @@ def sweep(plans: pd.DataFrame, ahead: pd.Series, steps: int) -> Iterator[Row]:
                 yield about | {"budget": budget, "measure": measure, "value": value}
 
 
-def gist(table: pd.DataFrame) -> str:
+def summarise(table: pd.DataFrame) -> str:
     def part(title: str, measures: list[str], rows: list[str], digits: int) -> str:
         chosen = table[table["measure"].isin(measures)]
         return f"{title}\n{grid(chosen, rows, ['dataset', 'classifier'], digits)}"
@@ -135,7 +135,7 @@ STUDY = Study(
     Size(),
     Size(people=None, budgets=100),
     run,
-    gist,
+    summarise,
     draw,
     takes=("datasets",),
     datasets=("german", "adult"),

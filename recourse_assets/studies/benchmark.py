@@ -16,11 +16,11 @@ from recourse_assets.evaluation.audit import audit
 from recourse_assets.labelling.direct_cost import DirectCost
 from recourse_assets.pipeline.project import RECORDED
 from recourse_assets.studies import drawing
-from recourse_assets.studies.bench import Bench
-from recourse_assets.studies.figures import ALL, averaged, grid
-from recourse_assets.studies.frame import Findings, Row, Study
+from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.orders import Judge, Order, Scores
-from recourse_assets.studies.students import student
+from recourse_assets.studies.result_rows import ALL, averaged, grid
+from recourse_assets.studies.students import fit_student
+from recourse_assets.studies.study import Findings, Row, Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,21 +43,21 @@ class Size:
     students: tuple[str, ...] = ("mlp", "effort")
 
 
-def orders(bench: Bench, size: Size) -> list[Order]:
+def orders(context: StudyContext, size: Size) -> list[Order]:
     found: list[Order] = []
-    for data, judge in product(_with_experts(bench), bench.judges(PROMPTS)):
+    for data, judge in product(_with_experts(context), context.judges(PROMPTS)):
         if judge.paid:
-            found += [bench.lessons(judge, data, size.pairs), _scores(judge, data, size)]
+            found += [context.training_pairs(judge, data, size.pairs), _scores(judge, data, size)]
     return found
 
 
-def run(bench: Bench, size: Size) -> Findings:
-    bench.needs_a_model("A model's direct scores, and the ablated prompt")
+def run(context: StudyContext, size: Size) -> Findings:
+    context.leave_out_unless_live("A model's direct scores, and the ablated prompt")
     runs: list[Row] = []
-    for data, judge in bench.each(
-        [*product(_with_experts(bench), bench.judges(PROMPTS, DISTANCES))]
+    for data, judge in context.with_progress(
+        [*product(_with_experts(context), context.judges(PROMPTS, DISTANCES))]
     ):
-        for use, seed, cost, people in _costs(bench, judge, data, size):
+        for use, seed, cost, people in _costs(context, judge, data, size):
             scores = audit(cost, data, people=people, seed=seed, explore=False)
             about = {**judge.keys, "use": use, "dataset": data.name, "seed": seed}
             # Every trend counts alike, as in the paper, whichever dataset it is about.
@@ -71,18 +71,18 @@ def run(bench: Bench, size: Size) -> Findings:
         return Findings([])
     table = pd.DataFrame(runs)
     # Table 1 is quoted only beside a mean over the datasets that it is about.
-    name = ALL if set(table["dataset"]) == set(bench.study.datasets) else "those chosen"
+    name = ALL if set(table["dataset"]) == set(context.default_datasets) else "those chosen"
     return Findings(averaged(_pooled(table, name)) + averaged(table.drop(columns="weight")))
 
 
-def _with_experts(bench: Bench) -> list[Dataset]:
+def _with_experts(context: StudyContext) -> list[Dataset]:
     usable = []
-    for data in bench.datasets:
+    for data in context.datasets:
         experts = data.config.experts
         if experts.ranking or experts.trends or experts.dependencies:
             usable.append(data)
         else:
-            bench.left_out.append(
+            context.left_out.append(
                 f"{data.name} has no [datasets.{data.name}.experts] to test against. "
                 "`recourse study humans --experts FILE` makes that section from experts' answers."
             )
@@ -90,7 +90,7 @@ def _with_experts(bench: Bench) -> list[Dataset]:
 
 
 def _costs(
-    bench: Bench, judge: Judge, data: Dataset, size: Size
+    context: StudyContext, judge: Judge, data: Dataset, size: Size
 ) -> Iterator[tuple[str, int, Cost, int]]:
     """How the judge is used, the seed, the cost, and how many people to audit it on."""
     seeds = range(size.seeds)
@@ -98,34 +98,34 @@ def _costs(
         direct = distance(judge.settings.distance, data)
         yield from (("direct", seed, direct, size.people) for seed in seeds)
     elif judge.paid:
-        yield "direct", 0, _asked_directly(bench, judge, data), size.people_scored
-    if (pairs := bench.labels(bench.lessons(judge, data, size.pairs))) is not None:
+        yield "direct", 0, _asked_directly(context, judge, data), size.people_scored
+    if (pairs := context.labels(context.training_pairs(judge, data, size.pairs))) is not None:
         for model in size.students:
             for seed in seeds:
-                yield model, seed, student(data, pairs, model, seed), size.people
+                yield model, seed, fit_student(data, pairs, model, seed), size.people
 
 
 def _scores(judge: Judge, data: Dataset, size: Size) -> Scores:
-    """The changes that the audit will ask about, found by auditing a cost that only listens."""
+    """The changes that the audit will ask about, found by auditing a cost that records them."""
     asked = []
 
-    def listen(before: pd.DataFrame, after: pd.DataFrame) -> Floats:
+    def record(before: pd.DataFrame, after: pd.DataFrame) -> Floats:
         asked.append((before, after))
         return np.ones(len(before))
 
-    audit(listen, data, people=size.people_scored, explore=False)
+    audit(record, data, people=size.people_scored, explore=False)
     before, after = (pd.concat(side, ignore_index=True) for side in zip(*asked, strict=True))
     return Scores(judge, data, before, after)
 
 
-def _asked_directly(bench: Bench, judge: Judge, data: Dataset) -> Cost:
-    bought = DirectCost(judge.name, judge.model, data, bench.store)
+def _asked_directly(context: StudyContext, judge: Judge, data: Dataset) -> Cost:
+    bought = DirectCost(judge.name, judge.model, data, context.store)
 
     def cost(before: pd.DataFrame, after: pd.DataFrame) -> Floats:
         scores = bought(before, after)
         if failed := np.isnan(scores).sum():
-            bench.complete = False
-            bench.notes.append(
+            context.complete = False
+            context.notes.append(
                 f"{judge.name} gave no usable score for {failed:,} of {len(scores):,} changes in "
                 f"{data.name}. They count as the mean of the others."
             )
@@ -147,7 +147,7 @@ def _headline(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["dataset"] == table["dataset"].iloc[0]]
 
 
-def gist(table: pd.DataFrame) -> str:
+def summarise(table: pd.DataFrame) -> str:
     return grid(_headline(table), ["labeller", "prompt", "use"], ["measure"])
 
 
@@ -165,7 +165,7 @@ STUDY = Study(
     Size(),
     Size(pairs=None, people_scored=333),
     run,
-    gist,
+    summarise,
     draw,
     orders,
     labellers=(RECORDED,),

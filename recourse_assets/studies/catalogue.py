@@ -13,7 +13,8 @@ from recourse_assets.studies import (
     robustness,
     synthetic,
 )
-from recourse_assets.studies.frame import Request, Study
+from recourse_assets.studies.request import Request
+from recourse_assets.studies.study import Study
 
 STUDIES: dict[str, Study[Any]] = {
     "benchmark": benchmark.STUDY,

@@ -18,11 +18,11 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.evaluation.audit import Audit, audit
 from recourse_assets.pipeline.project import RECORDED
 from recourse_assets.studies import drawing
-from recourse_assets.studies.bench import Bench
-from recourse_assets.studies.figures import ALL, averaged, grid
-from recourse_assets.studies.frame import Findings, Row, Study
+from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.orders import Comparisons, Judge
-from recourse_assets.studies.students import student
+from recourse_assets.studies.result_rows import ALL, averaged, grid
+from recourse_assets.studies.students import fit_student
+from recourse_assets.studies.study import Findings, Row, Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,29 +46,29 @@ class Size:
     model: str = "effort"
 
 
-def orders(bench: Bench, size: Size) -> list[Comparisons]:
+def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     return [
-        Comparisons(variant, data, _all_pairs(_recourses(bench, judge, data, size)))
-        for data, judge in product(bench.datasets, bench.judges())
+        Comparisons(variant, data, _all_pairs(_recourses(context, judge, data, size)))
+        for data, judge in product(context.datasets, context.judges())
         if judge.paid
-        for variant in _temperatures(bench, judge).values()
+        for variant in _temperatures(context, judge).values()
     ]
 
 
-def run(bench: Bench, size: Size) -> Findings:
-    bench.needs_a_model("Real temperatures, for which simulated noise stands in")
+def run(context: StudyContext, size: Size) -> Findings:
+    context.leave_out_unless_live("Real temperatures, for which simulated noise stands in")
     runs: list[Row] = []
-    work = [*product(bench.datasets, bench.judges(), range(size.seeds))]
-    for data, judge, seed in bench.each(work):
-        recourses = _recourses(bench, judge, data, size)
-        for labels, pairs in _labellings(bench, judge, data, _all_pairs(recourses), seed):
+    work = [*product(context.datasets, context.judges(), range(size.seeds))]
+    for data, judge, seed in context.with_progress(work):
+        recourses = _recourses(context, judge, data, size)
+        for labels, pairs in _labellings(context, judge, data, _all_pairs(recourses), seed):
             about = {"labeller": judge.name, "labels": labels, "dataset": data.name, "seed": seed}
             runs += [about | errors for errors in _errors(data, recourses, pairs, size, seed)]
     return Findings(_summary(pd.DataFrame(runs)) if runs else [])
 
 
-def _recourses(bench: Bench, judge: Judge, data: Dataset, size: Size) -> pd.DataFrame:
-    stored = bench.with_graph(data).get("synthetic_recourses").table("recourses")
+def _recourses(context: StudyContext, judge: Judge, data: Dataset, size: Size) -> pd.DataFrame:
+    stored = context.partition_with_graph(data).get("synthetic_recourses").table("recourses")
     return stored.head(size.recourses_bought if judge.paid else size.recourses)
 
 
@@ -77,40 +77,40 @@ def _all_pairs(recourses: pd.DataFrame) -> pd.DataFrame:
     return pairs_of(recourses, pd.DataFrame({"a": a, "b": b, "kind": "random"}))
 
 
-def _temperatures(bench: Bench, judge: Judge) -> dict[str, Judge]:
+def _temperatures(context: StudyContext, judge: Judge) -> dict[str, Judge]:
     if judge.model.temperature is not None:
         return {f"temperature {each:g}": judge.asking(temperature=each) for each in TEMPERATURES}
-    bench.left_out.append(
+    context.left_out.append(
         f"Temperatures for {judge.name}, since newer models refuse one. If this model takes one, "
-        f"set temperature in [labellers.{judge.name}] and run `{bench.request.command()}`."
+        f"set temperature in [labellers.{judge.name}] and run `{context.request.command()}`."
     )
     return {"the model's own temperature": judge}
 
 
 def _labellings(
-    bench: Bench, judge: Judge, data: Dataset, pairs: pd.DataFrame, seed: int
+    context: StudyContext, judge: Judge, data: Dataset, pairs: pd.DataFrame, seed: int
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """The complete graph, labelled in each way that is compared."""
     if judge.paid:
-        for name, variant in _temperatures(bench, judge).items():
-            if (answered := bench.labels(Comparisons(variant, data, pairs))) is not None:
+        for name, variant in _temperatures(context, judge).items():
+            if (answered := context.labels(Comparisons(variant, data, pairs))) is not None:
                 yield name, answered
-    elif (teacher := _teacher(bench, judge, data)) is not None:
+    elif (teacher := _teacher(context, judge, data)) is not None:
         for name, noise in NOISE.items():
             yield name, simulated_labels(teacher, pairs, noise, seed)
 
 
-def _teacher(bench: Bench, judge: Judge, data: Dataset) -> Cost | None:
+def _teacher(context: StudyContext, judge: Judge, data: Dataset) -> Cost | None:
     if judge.settings.kind == "distance":
-        bench.notes.append(f"The labels of {judge.name} are simulated from its distance.")
+        context.notes.append(f"The labels of {judge.name} are simulated from its distance.")
         return distance(judge.settings.distance, data)
-    if (own := bench.labels(Comparisons(judge, data, None))) is None:
+    if (own := context.labels(Comparisons(judge, data, None))) is None:
         return None
-    bench.notes.append(
+    context.notes.append(
         f"The labels are simulated from an effort model of {judge.name}'s answers. "
         "No model or person gave them."
     )
-    return student(data, own, "effort")
+    return fit_student(data, own, "effort")
 
 
 def simulated_labels(teacher: Cost, pairs: pd.DataFrame, noise: float, seed: int) -> pd.DataFrame:
@@ -124,7 +124,7 @@ def _errors(
 ) -> Iterator[Row]:
     @cache  # Algorithms often find the same tree.
     def audited(ids: frozenset[str]) -> Audit:
-        cost = student(data, pairs[pairs["id"].isin(ids)], size.model)
+        cost = fit_student(data, pairs[pairs["id"].isin(ids)], size.model)
         return audit(cost, data, people=size.people, seed=seed)
 
     truth = audited(frozenset(pairs["id"]))
@@ -158,7 +158,7 @@ def _by(table: pd.DataFrame, factor: str) -> pd.DataFrame:
     return table[(others == ALL).all(axis="columns") & (table["measure"] == "mean_error")]
 
 
-def gist(table: pd.DataFrame) -> str:
+def summarise(table: pd.DataFrame) -> str:
     rows = pd.concat(_by(table, factor).assign(level=table[factor]) for factor in FACTORS)
     return "Mean scaled error, by connectivity (0 is the spanning tree alone)\n" + grid(
         rows, ["labeller", "level"], ["connectivity"]
@@ -180,7 +180,7 @@ STUDY = Study(
     Size(),
     Size(recourses_bought=150, seeds=3, people=333, model="mlp"),
     run,
-    gist,
+    summarise,
     draw,
     orders,
     labellers=(RECORDED,),

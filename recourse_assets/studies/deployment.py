@@ -23,12 +23,12 @@ from recourse_assets.pipeline.project import RECORDED
 from recourse_assets.planning.generators import keane_smyth, wachter
 from recourse_assets.planning.plan_table import WITH_PLAN
 from recourse_assets.studies import drawing
-from recourse_assets.studies.bench import Bench
-from recourse_assets.studies.figures import grid, measured
-from recourse_assets.studies.frame import Findings, Row, Study
+from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.orders import Comparisons
 from recourse_assets.studies.papers import setup_of
-from recourse_assets.studies.students import student, with_features, with_settings
+from recourse_assets.studies.result_rows import grid, measured
+from recourse_assets.studies.students import fit_student, with_features, with_settings
+from recourse_assets.studies.study import Findings, Row, Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,14 +45,18 @@ class Size:
     students: tuple[str, ...] = ("mlp", "effort")
 
 
-def orders(bench: Bench, size: Size) -> list[Comparisons]:
-    teachers = [judge for judge in bench.judges() if judge.settings.kind != "distance"]
-    return [bench.lessons(judge, data, size.pairs) for data in bench.datasets for judge in teachers]
+def orders(context: StudyContext, size: Size) -> list[Comparisons]:
+    teachers = [judge for judge in context.judges() if judge.settings.kind != "distance"]
+    return [
+        context.training_pairs(judge, data, size.pairs)
+        for data in context.datasets
+        for judge in teachers
+    ]
 
 
-def run(bench: Bench, size: Size) -> Findings:
+def run(context: StudyContext, size: Size) -> Findings:
     rows: list[Row] = []
-    for data in bench.datasets:
+    for data in context.datasets:
         loose, classifier = with_paper_rules(data), _classifier(data)
         holdout = data.X[data.holdout]
         people = holdout.sample(min(size.people, len(holdout)), random_state=data.config.seed)
@@ -60,7 +64,9 @@ def run(bench: Bench, size: Size) -> Findings:
             "cutoff": data.config.fixed_cutoff,
             "favourable": favourable_class(classifier, data),
         }
-        for (about, cost), name in bench.each([*product(_costs(bench, data, size), GENERATORS)]):
+        for (about, cost), name in context.with_progress(
+            [*product(_costs(context, data, size), GENERATORS)]
+        ):
             plans = GENERATORS[name](classifier, people, loose, cost, **options)
             keys = {"dataset": data.name, "generator": name, **about}
             rows += [keys | figure for figure in _changes(plans, people, data)]
@@ -86,13 +92,13 @@ def _classifier(data: Dataset) -> Any:
     return train_classifier(with_features(data, lambda *_: {"action": "any"}))
 
 
-def _costs(bench: Bench, data: Dataset, size: Size) -> Iterator[tuple[Row, Cost]]:
-    for judge in bench.judges(baselines=BASELINES):
+def _costs(context: StudyContext, data: Dataset, size: Size) -> Iterator[tuple[Row, Cost]]:
+    for judge in context.judges(baselines=BASELINES):
         if judge.settings.kind == "distance":
             yield judge.keys | {"model": ""}, distance(judge.settings.distance, data)
-        elif (pairs := bench.labels(bench.lessons(judge, data, size.pairs))) is not None:
+        elif (pairs := context.labels(context.training_pairs(judge, data, size.pairs))) is not None:
             for model in size.students:
-                yield judge.keys | {"model": model}, student(data, pairs, model)
+                yield judge.keys | {"model": model}, fit_student(data, pairs, model)
 
 
 def _changes(plans: pd.DataFrame, people: pd.DataFrame, data: Dataset) -> Iterator[Row]:
@@ -109,7 +115,7 @@ def _changes(plans: pd.DataFrame, people: pd.DataFrame, data: Dataset) -> Iterat
         yield {"feature": name, "measure": "share", "value": column.mean()}
 
 
-def gist(table: pd.DataFrame) -> str:
+def summarise(table: pd.DataFrame) -> str:
     shares = measured(table[table["measure"] == "share"])
     return "\n\n".join(
         f"{dataset}, {generator}: the share of plans that change each feature\n"
@@ -134,7 +140,7 @@ STUDY = Study(
     Size(),
     Size(pairs=None, people=6000),
     run,
-    gist,
+    summarise,
     draw,
     orders,
     datasets=("adult", "heloc"),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.report import style
-from recourse_assets.studies.figures import measured, named
+from recourse_assets.studies.result_rows import measured, named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -14,15 +14,15 @@ from recourse_assets.costs.base import Cost
 from recourse_assets.costs.statements import claims
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.evaluation.agreement import held_out_agreement
-from recourse_assets.evaluation.measures import Examination
+from recourse_assets.evaluation.measures import CostMeasurer
 from recourse_assets.pipeline.project import RECORDED
 from recourse_assets.studies import drawing
-from recourse_assets.studies.bench import Bench
-from recourse_assets.studies.figures import averaged, grid
-from recourse_assets.studies.frame import Findings, Row, Study
+from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.orders import Comparisons
 from recourse_assets.studies.papers import setup_of
-from recourse_assets.studies.students import student, with_features, with_settings
+from recourse_assets.studies.result_rows import averaged, grid
+from recourse_assets.studies.students import fit_student, with_features, with_settings
+from recourse_assets.studies.study import Findings, Row, Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,31 +44,31 @@ class Size:
     students: tuple[str, ...] = ("mlp", "effort", UNPROTECTED)
 
 
-def orders(bench: Bench, size: Size) -> list[Comparisons]:
+def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     known = setup_of("fairness")
-    bench.left_out += [
+    context.left_out += [
         f"{data.name}: the paper names no groups for it. `recourse run` audits its fair cost."
-        for data in bench.datasets
+        for data in context.datasets
         if data.name not in known
     ]
     return [
-        bench.lessons(judge, data, size.pairs)
-        for data, judge in product(bench.datasets, bench.judges(PROMPTS))
+        context.training_pairs(judge, data, size.pairs)
+        for data, judge in product(context.datasets, context.judges(PROMPTS))
         if data.name in known
     ]
 
 
-def run(bench: Bench, size: Size) -> Findings:
-    bench.needs_a_model("The fair and ablated prompts")
+def run(context: StudyContext, size: Size) -> Findings:
+    context.leave_out_unless_live("The fair and ablated prompts")
     runs: list[Row] = []
     under_full: dict[object, Effects] = {}
-    for order in bench.each(orders(bench, size)):
-        if (pairs := bench.labels(order)) is None:
+    for order in context.with_progress(orders(context, size)):
+        if (pairs := context.labels(order)) is None:
             continue
         data, keys = order.data, order.judge.keys
         for model, seed in product(size.students, range(size.seeds)):
             cost = _trained(data, pairs, model, seed)
-            effects = biases(Examination(cost, data, size.people, seed))
+            effects = biases(CostMeasurer(cost, data, size.people, seed))
             figures = dict(_figures(effects))
             figures["agreement"] = held_out_agreement({model: cost}, data, pairs)[
                 "agreement"
@@ -88,20 +88,20 @@ def run(bench: Bench, size: Size) -> Findings:
 def _trained(data: Dataset, pairs: pd.DataFrame, model: str, seed: int) -> Cost:
     if model == UNPROTECTED:
         data, model = with_features(data, lambda *_: {"protected": False}), "effort"
-    return student(data, pairs, model, seed, hold_out=True)
+    return fit_student(data, pairs, model, seed, hold_out=True)
 
 
-def biases(exam: Examination) -> Effects:
+def biases(measurer: CostMeasurer) -> Effects:
     """In deviations of the cost. Their mean over people is the Mean Dependency Effect."""
-    contrasts = setup_of("fairness")[exam.data.name]
+    contrasts = setup_of("fairness")[measurer.data.name]
     stated = ExpertStatements(
         dependencies=tuple(map(Dependency.model_validate, contrasts.values()))
     )
     effects = {}
-    found = claims(with_settings(exam.data, experts=stated), exam.people)
+    found = claims(with_settings(measurer.data, experts=stated), measurer.people)
     for attribute, claim in zip(contrasts, found, strict=True):
-        advantaged, disadvantaged = exam.price(claim.probes)
-        effects[attribute] = (disadvantaged - advantaged) / exam.unit
+        advantaged, disadvantaged = measurer.price(claim.probes)
+        effects[attribute] = (disadvantaged - advantaged) / measurer.unit
     return effects
 
 
@@ -115,7 +115,7 @@ def cohens_d(first: Floats, second: Floats) -> float:
     return float((first.mean() - second.mean()) / pooled) if pooled > 1e-9 else np.nan
 
 
-def gist(table: pd.DataFrame) -> str:
+def summarise(table: pd.DataFrame) -> str:
     return grid(table, ["labeller", "prompt", "model"], ["measure"], digits=3)
 
 
@@ -136,7 +136,7 @@ STUDY = Study(
     Size(),
     Size(pairs=None),
     run,
-    gist,
+    summarise,
     draw,
     orders,
     datasets=("adult",),

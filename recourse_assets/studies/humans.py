@@ -15,13 +15,13 @@ from recourse_assets.labelling.labellers import read_votes
 from recourse_assets.labelling.prompts import recourses_as_json
 from recourse_assets.pipeline.project import PLAIN
 from recourse_assets.studies import drawing
-from recourse_assets.studies.bench import Bench
 from recourse_assets.studies.consensus import as_toml, consensus
+from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.expert_files import read_expert_answers
-from recourse_assets.studies.figures import grid, measured
-from recourse_assets.studies.frame import Findings, Row, Study
 from recourse_assets.studies.orders import Comparisons, Judge
 from recourse_assets.studies.panels import ballots, panel_accuracy, sizes_up_to
+from recourse_assets.studies.result_rows import grid, measured
+from recourse_assets.studies.study import Findings, Row, Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,39 +37,39 @@ class Size:
     samples: int = 1000
 
 
-def orders(bench: Bench, size: Size) -> list[Comparisons]:
+def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     return [
-        order for data, people in _answers(bench) for order in _asked(bench, data, people, size)
+        order for data, people in _answers(context) for order in _asked(context, data, people, size)
     ]
 
 
-def run(bench: Bench, size: Size) -> Findings:
+def run(context: StudyContext, size: Size) -> Findings:
     rows: list[Row] = []
-    for data, people in _answers(bench):
-        bench.needs_a_model("A model against people")
+    for data, people in _answers(context):
+        context.leave_out_unless_live("A model against people")
         counts = {"raters": people["rater"].nunique(), "pairs": people["id"].nunique()}
         rows += _rows(PEOPLE, data, counts | {"fleiss_kappa": fleiss_kappa(people)})
-        for order in bench.each(_asked(bench, data, people, size)):
-            rows += _against_people(bench, order, people, size)
-    if not bench.request.answers:
-        bench.left_out.append(
+        for order in context.with_progress(_asked(context, data, people, size)):
+            rows += _against_people(context, order, people, size)
+    if not context.request.answers:
+        context.left_out.append(
             "Labellers against people: hand out `recourse pairs --dataset D --out FILE`, then run "
-            f"`{bench.request.command('--answers', 'FILE')}`."
+            f"`{context.request.command('--answers', 'FILE')}`."
         )
-    experts = _from_experts(bench)
+    experts = _from_experts(context)
     return Findings([_BLANK | row for row in rows + experts.rows], experts.files)
 
 
-def _answers(bench: Bench) -> Iterator[tuple[Dataset, pd.DataFrame]]:
+def _answers(context: StudyContext) -> Iterator[tuple[Dataset, pd.DataFrame]]:
     """Each dataset's answers from all files. A file without raters is one rater's."""
     found: dict[Dataset, list[pd.DataFrame]] = {}
-    for path in dict.fromkeys(bench.request.answers):
-        data = next((each for each in bench.datasets if pair_file_fits(path, each)), None)
+    for path in dict.fromkeys(context.request.answers):
+        data = next((each for each in context.datasets if pair_file_fits(path, each)), None)
         if data is None:
-            names = ", ".join(each.name for each in bench.datasets)
+            names = ", ".join(each.name for each in context.datasets)
             raise RecourseError(f"{path} has other features than {names}. Name its --dataset.")
         pairs = read_pairs(path, data)
-        bench.notes += pairs.attrs["notes"]
+        context.notes += pairs.attrs["notes"]
         if (pairs := labelled(pairs)).empty:
             raise RecourseError(f"{path} holds no answer. Put a, b or tie under `harder`.")
         found.setdefault(data, []).append(pairs.assign(rater=pairs.get("rater", str(path))))
@@ -95,30 +95,32 @@ def _by_content(pairs: pd.DataFrame, data: Dataset, known: Iterable[str] = ()) -
     return pd.concat([pairs[~turned], mirrored[turned]]).sort_index()
 
 
-def _asked(bench: Bench, data: Dataset, people: pd.DataFrame, size: Size) -> list[Comparisons]:
+def _asked(
+    context: StudyContext, data: Dataset, people: pd.DataFrame, size: Size
+) -> list[Comparisons]:
     questions = people.drop_duplicates("id").drop(columns="rater")
 
     def order(judge: Judge) -> Comparisons:
         own_pairs = judge.settings.kind == "file"
         return Comparisons(judge.asking(votes=size.votes), data, None if own_pairs else questions)
 
-    return [order(judge) for judge in bench.judges(("full", "ablated"), [PLAIN])]
+    return [order(judge) for judge in context.judges(("full", "ablated"), [PLAIN])]
 
 
 def _against_people(
-    bench: Bench, order: Comparisons, people: pd.DataFrame, size: Size
+    context: StudyContext, order: Comparisons, people: pd.DataFrame, size: Size
 ) -> list[Row]:
     judge, data = order.judge, order.data
-    if (labels := bench.labels(order)) is None:
+    if (labels := context.labels(order)) is None:
         return []
     if not (modal := agreement(people, labels)).pairs:
-        bench.left_out.append(
+        context.left_out.append(
             f"{judge.name} answered none of the people's pairs of {data.name}. `recourse pairs "
             f"--dataset {data.name} --labeller {judge.name} --out FILE` hands out its own."
         )
         return []
     if judge.paid:
-        votes = read_votes(judge.name, judge.model, data, labels, bench.store)
+        votes = read_votes(judge.name, judge.model, data, labels, context.store)
     else:
         votes = _by_content(labels, data, people["id"])
     ids = people["id"].drop_duplicates()
@@ -132,18 +134,18 @@ def _against_people(
     return [*_rows(judge.keys, data, figures), curve[-1] | {"measure": "panel_accuracy"}, *curve]
 
 
-def _from_experts(bench: Bench) -> Findings:
-    if (path := bench.request.experts) is None:
-        command = bench.request.command("--experts", "FILE")
-        bench.left_out.append(f"Ground truth from experts' answers: run `{command}`.")
+def _from_experts(context: StudyContext) -> Findings:
+    if (path := context.request.experts) is None:
+        command = context.request.command("--experts", "FILE")
+        context.left_out.append(f"Ground truth from experts' answers: run `{command}`.")
         return Findings([])
-    answers = read_expert_answers(path, {data.name: data.features for data in bench.datasets})
+    answers = read_expert_answers(path, {data.name: data.features for data in context.datasets})
     rows, statements = [], {}
-    for data in bench.datasets:
+    for data in context.datasets:
         if len(own := answers[answers["dataset"] == data.name]):
             agreed = consensus(own)
             statements[data.name] = agreed.statements
-            bench.notes += [f"{data.name}: {note}" for note in agreed.notes]
+            context.notes += [f"{data.name}: {note}" for note in agreed.notes]
             figures = {"kendall_w": agreed.kendall_w, "trend_fleiss_kappa": agreed.trend_kappa}
             rows += _rows(EXPERTS, data, {"raters": own["expert"].nunique(), **figures})
             for feature, points in agreed.borda.items():
@@ -156,7 +158,7 @@ def _rows(keys: dict[str, str], data: Dataset, figures: dict[str, float]) -> lis
     return [about | {"measure": name, "value": value} for name, value in figures.items()]
 
 
-def gist(table: pd.DataFrame) -> str:
+def summarise(table: pd.DataFrame) -> str:
     headline = table[~table["measure"].isin(["bootstrap_accuracy", "borda_points"])]
     return grid(headline, ["dataset", "measure"], ["labeller", "prompt"])
 
@@ -185,7 +187,7 @@ STUDY = Study(
     Size(),
     Size(votes=54),
     run,
-    gist,
+    summarise,
     draw,
     orders,
     takes=("datasets", "labellers", "answers", "experts"),

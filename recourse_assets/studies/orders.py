@@ -58,14 +58,14 @@ class Comparisons:
     """None for a file labeller, which brings its own."""
 
     @property
-    def question(self) -> tuple[str, Any, Dataset, pd.DataFrame | None]:
+    def arguments(self) -> tuple[str, Any, Dataset, pd.DataFrame | None]:
         return self.judge.name, self.judge.settings, self.data, self.pairs
 
     def estimate(self, store: LabelStore) -> Estimate:
-        return labellers.estimate(*self.question, store)
+        return labellers.estimate(*self.arguments, store)
 
     def buy(self, store: LabelStore, progress: Progress) -> None:
-        if stopped := labellers.buy_labels(*self.question, store, progress).stopped:
+        if stopped := labellers.buy_labels(*self.arguments, store, progress).stopped:
             raise RecourseError(stopped)
 
 
@@ -79,14 +79,14 @@ class Scores:
     after: pd.DataFrame
 
     @property
-    def question(self) -> tuple[str, AnthropicLabeller, Dataset, pd.DataFrame, pd.DataFrame]:
+    def arguments(self) -> tuple[str, AnthropicLabeller, Dataset, pd.DataFrame, pd.DataFrame]:
         return self.judge.name, self.judge.model, self.data, self.before, self.after
 
     def estimate(self, store: LabelStore) -> Estimate:
-        return labellers.estimate_scores(*self.question, store)
+        return labellers.estimate_scores(*self.arguments, store)
 
     def buy(self, store: LabelStore, progress: Progress) -> None:
-        if np.isnan(labellers.buy_scores(*self.question, store, progress)).all():
+        if np.isnan(labellers.buy_scores(*self.arguments, store, progress)).all():
             raise RecourseError(
                 f"Labeller {self.judge.name!r} gave no usable score for {self.data.name}. Check "
                 f"model and max_tokens in [labellers.{self.judge.name}], then raise attempts."

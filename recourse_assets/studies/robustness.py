@@ -10,10 +10,10 @@ import pandas as pd
 from recourse_assets.labelling.agreement import agreement
 from recourse_assets.pipeline.comparisons import stored_pairs
 from recourse_assets.studies import drawing
-from recourse_assets.studies.bench import Bench
-from recourse_assets.studies.figures import grid
-from recourse_assets.studies.frame import Findings, Row, Study
+from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.orders import Comparisons
+from recourse_assets.studies.result_rows import grid
+from recourse_assets.studies.study import Findings, Row, Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,24 +27,28 @@ class Size:
     votes: int = 5
 
 
-def orders(bench: Bench, size: Size) -> list[Comparisons]:
+def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     """The standard wording, then the reworded one, for each dataset and model."""
-    models = [judge.asking(votes=size.votes) for judge in bench.judges() if judge.paid]
+    models = [judge.asking(votes=size.votes) for judge in context.judges() if judge.paid]
     return [
         Comparisons(
-            judge.asking(wording=wording), data, stored_pairs(bench.with_graph(data), size.pairs)
+            judge.asking(wording=wording),
+            data,
+            stored_pairs(context.partition_with_graph(data), size.pairs),
         )
-        for data, judge, wording in product(bench.datasets, models, WORDINGS)
+        for data, judge, wording in product(context.datasets, models, WORDINGS)
     ]
 
 
-def run(bench: Bench, size: Size) -> Findings:
-    bench.needs_a_model("Both wordings")
-    bench.left_out += [f"{judge.name} has no prompt." for judge in bench.judges() if not judge.paid]
-    asked = orders(bench, size)
+def run(context: StudyContext, size: Size) -> Findings:
+    context.leave_out_unless_live("Both wordings")
+    context.left_out += [
+        f"{judge.name} has no prompt." for judge in context.judges() if not judge.paid
+    ]
+    asked = orders(context, size)
     rows: list[Row] = []
     for standard, reworded in zip(asked[::2], asked[1::2], strict=True):
-        first, second = bench.labels(standard), bench.labels(reworded)
+        first, second = context.labels(standard), context.labels(reworded)
         if first is None or second is None or not (both := agreement(first, second)).pairs:
             continue
         about = {**standard.judge.keys, "dataset": standard.data.name, "pairs": both.pairs}
@@ -54,7 +58,7 @@ def run(bench: Bench, size: Size) -> Findings:
     return Findings(rows)
 
 
-def gist(table: pd.DataFrame) -> str:
+def summarise(table: pd.DataFrame) -> str:
     return grid(table, ["labeller", "dataset"], ["measure"])
 
 
@@ -70,7 +74,7 @@ STUDY = Study(
     Size(),
     Size(pairs=500, votes=30),
     run,
-    gist,
+    summarise,
     draw,
     orders,
 )

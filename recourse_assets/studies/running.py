@@ -17,12 +17,12 @@ from recourse_assets.pipeline.project import Project
 from recourse_assets.storage.artifacts import Artifact, Contents, Key
 from recourse_assets.storage.atomic import write_atomically
 from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
-from recourse_assets.studies.bench import Bench
 from recourse_assets.studies.catalogue import study_for
+from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.drawing import as_png
-from recourse_assets.studies.frame import Request
 from recourse_assets.studies.orders import Order, total_estimates
 from recourse_assets.studies.papers import FOLDER, with_quotes
+from recourse_assets.studies.request import Request
 
 ASSET = "study"
 _CODE = (
@@ -38,19 +38,19 @@ def key_of(request: Request) -> Key:
 
 def unpaid(project: Project, request: Request) -> dict[str, Estimate]:
     """What running it would buy, by labeller. This sends no request."""
-    with _bench(project, request, unwatched) as bench:
-        if project.artifacts.fresh(key_of(request), _inputs(bench)):
+    with _context(project, request, unwatched) as context:
+        if project.artifacts.fresh(key_of(request), _inputs(context)):
             return {}
-        return total_estimates(_orders(bench), bench.store)
+        return total_estimates(_orders(context), context.store)
 
 
 def run_study(
     project: Project, request: Request, *, buy: bool = False, progress: Progress = unwatched
 ) -> Artifact:
     """The stored result if nothing has changed. Without `buy`, a study that costs money fails."""
-    with _bench(project, request, progress) as bench:
+    with _context(project, request, progress) as context:
         artifact = project.artifacts.refresh(
-            key_of(request), _inputs(bench), lambda: _contents(bench, buy)
+            key_of(request), _inputs(context), lambda: _contents(context, buy)
         )
     export(project, artifact)
     return artifact
@@ -67,53 +67,55 @@ def export(project: Project, artifact: Artifact) -> list[Path]:
 
 
 @contextmanager
-def _bench(project: Project, request: Request, progress: Progress) -> Iterator[Bench]:
+def _context(project: Project, request: Request, progress: Progress) -> Iterator[StudyContext]:
     study = study_for(request)
     with project.label_store() as store:
-        yield Bench(project, study, request, store, progress)
+        yield StudyContext(project, request, study.datasets, study.labellers, store, progress)
 
 
-def _size(bench: Bench) -> Any:
-    return bench.study.full if bench.request.full else bench.study.default
+def _size(context: StudyContext) -> Any:
+    study = study_for(context.request)
+    return study.full if context.request.full else study.default
 
 
-def _orders(bench: Bench) -> list[Order]:
-    if not any(judge.paid for judge in bench.judges()):
+def _orders(context: StudyContext) -> list[Order]:
+    if not any(judge.paid for judge in context.judges()):
         return []
-    return [order for order in bench.study.orders(bench, _size(bench)) if order.judge.paid]
+    orders = study_for(context.request).orders(context, _size(context))
+    return [order for order in orders if order.judge.paid]
 
 
-def _inputs(bench: Bench) -> str:
-    request, config = bench.request, bench.project.config
+def _inputs(context: StudyContext) -> str:
+    request, config = context.request, context.project.config
     files = [*request.answers, *filter(None, [request.experts])]
     for path in files:
         if not path.is_file():
             raise RecourseError(f"There is no file {path}. Correct --answers or --experts.")
     files += sorted(path for path in FOLDER.rglob("*") if path.is_file())
     tables = []
-    for data in bench.datasets:
+    for data in context.datasets:
         files += [
             label_file(judge.settings, data)
-            for judge in bench.judges()
+            for judge in context.judges()
             if isinstance(judge.settings, FileLabeller)
         ]
         files += [
             path for path in (data.config.path, data.config.classifier) if isinstance(path, Path)
         ]
-        tables += [data.config, Partition(bench.project, data.name).get("raw_dataset").version]
+        tables += [data.config, Partition(context.project, data.name).get("raw_dataset").version]
     digests = [path.exists() and file_digest(path) for path in files]
     labellers = dict(config.labellers)
-    return fingerprint(request, _size(bench), tables, labellers, digests, code_version(*_CODE))
+    return fingerprint(request, _size(context), tables, labellers, digests, code_version(*_CODE))
 
 
-def _contents(bench: Bench, buy: bool) -> Contents:
-    study, request, orders = bench.study, bench.request, _orders(bench)
-    if not buy and (prices := total_estimates(orders, bench.store)):
+def _contents(context: StudyContext, buy: bool) -> Contents:
+    study, request, orders = study_for(context.request), context.request, _orders(context)
+    if not buy and (prices := total_estimates(orders, context.store)):
         raise RecourseError(_refusal(request, prices))
     for order in orders:
-        order.buy(bench.store, bench.progress)
-    findings = study.run(bench, _size(bench))
-    left_out = list(dict.fromkeys(bench.left_out))
+        order.buy(context.store, context.progress)
+    findings = study.run(context, _size(context))
+    left_out = list(dict.fromkeys(context.left_out))
     if not findings.rows:
         # Skipped rather than failed, so that a backfill of every asset still succeeds.
         reason = "\n- ".join([f"No part of {request.name} can run.", *left_out])
@@ -126,11 +128,11 @@ def _contents(bench: Bench, buy: bool) -> Contents:
         facts={
             "title": study.title,
             "command": request.command(),
-            "size": vars(_size(bench)),
+            "size": vars(_size(context)),
             "left_out": left_out,
-            "notes": list(dict.fromkeys(bench.notes)),
+            "notes": list(dict.fromkeys(context.notes)),
         },
-        complete=bench.complete,
+        complete=context.complete,
     )
 
 

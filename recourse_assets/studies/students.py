@@ -15,7 +15,7 @@ from recourse_assets.datasets.dataset import Dataset
 SHARE_A_SEED = 0.9
 
 
-def student(
+def fit_student(
     data: Dataset, pairs: pd.DataFrame, model: str, seed: int | None = None, hold_out: bool = False
 ) -> LearnedCost:
     """Trained without the experts' constraints, since their statements are the test.

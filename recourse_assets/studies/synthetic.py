@@ -13,12 +13,12 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.frames import dataset
 from recourse_assets.pipeline.project import PLAIN
 from recourse_assets.studies import drawing
-from recourse_assets.studies.bench import Bench
-from recourse_assets.studies.figures import grid, measured
-from recourse_assets.studies.frame import Findings, Row, Study
+from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.orders import Comparisons
 from recourse_assets.studies.panels import sample_accuracy, sizes_up_to
 from recourse_assets.studies.papers import setup_of
+from recourse_assets.studies.result_rows import grid, measured
+from recourse_assets.studies.study import Findings, Row, Study
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,8 +68,8 @@ def _dependent_cost(person: Row, turn: int, data: Dataset, setup: Any) -> tuple[
     rule = setup["dependencies"][turn % len(setup["dependencies"])]
     step = standard_step(data.reference.columns[rule["feature"]])
     harder, easier = (
-        (person | {rule["given"]: rule[at]}, rule["feature"], step)
-        for at in ("harder_at", "easier_at")
+        (person | {rule["given"]: rule[key]}, rule["feature"], step)
+        for key in ("harder_at", "easier_at")
     )
     return harder, easier
 
@@ -98,22 +98,22 @@ def known_pairs(data: Dataset, count: int) -> pd.DataFrame:
     return pairs_of(recourses, edges).assign(truth=np.where(swap, "b", "a"))
 
 
-def orders(bench: Bench, size: Size) -> list[Comparisons]:
+def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     found = []
-    for data, judge in product(map(generated, TESTS), bench.judges(("full", "ablated"), [PLAIN])):
+    for data, judge in product(map(generated, TESTS), context.judges(("full", "ablated"), [PLAIN])):
         if judge.settings.kind == "file":
-            bench.left_out.append(f"{judge.name}: a file of labels can't answer new pairs.")
+            context.left_out.append(f"{judge.name}: a file of labels can't answer new pairs.")
         else:
             pairs = known_pairs(data, size.pairs_bought if judge.paid else size.pairs)
             found.append(Comparisons(judge.asking(votes=size.votes), data, pairs))
     return found
 
 
-def run(bench: Bench, size: Size) -> Findings:
-    bench.needs_a_model("The full and ablated prompts")
+def run(context: StudyContext, size: Size) -> Findings:
+    context.leave_out_unless_live("The full and ablated prompts")
     rows: list[Row] = []
-    for order in bench.each(orders(bench, size)):
-        if (answered := bench.labels(order)) is None:
+    for order in context.with_progress(orders(context, size)):
+        if (answered := context.labels(order)) is None:
             continue
         right = (answered["harder"] == answered["truth"]).to_numpy(dtype=float)
         about = {**order.judge.keys, "test": order.data.name}
@@ -129,7 +129,7 @@ def run(bench: Bench, size: Size) -> Findings:
     return Findings(rows)
 
 
-def gist(table: pd.DataFrame) -> str:
+def summarise(table: pd.DataFrame) -> str:
     whole = table[table["measure"] == "accuracy"]
     return "Accuracy\n" + grid(whole, ["labeller", "prompt"], ["test"])
 
@@ -151,7 +151,7 @@ STUDY = Study(
     Size(),
     Size(pairs_bought=300),
     run,
-    gist,
+    summarise,
     draw,
     orders,
     takes=("labellers",),

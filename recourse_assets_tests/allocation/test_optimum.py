@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from recourse_assets.allocation import two_groups, windows
-from recourse_assets.allocation.allocate import Allocator, allocate, frontier
+from recourse_assets.allocation.allocate import Allocator, allocate
 from recourse_assets_tests.allocation.cases import (
     every_count,
     every_subset,
@@ -95,7 +95,7 @@ def test_a_worked_case_with_a_signed_gap():
     many = allocate(**people, budget=3, lam=1, advantaged=False)
     assert many.chosen.nonzero()[0].tolist() == [2, 5]
     assert many.gap == -0.25
-    assert frontier(**people, budget=3, advantaged=False).to_dict("list") == {
+    assert Allocator(**people, advantaged=False).frontier(budget=3).to_dict("list") == {
         "funded": [1, 2],
         "approvals": [4, 5],
         "gap": [0, -0.25],

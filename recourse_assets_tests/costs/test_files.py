@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from recourse_assets import RecourseError
-from recourse_assets.costs.files import cost_from_bytes, cost_to_bytes, load_cost
+from recourse_assets.costs.files import cost_from_bytes, load_cost
 from recourse_assets_tests.costs.shop import FEATURES, draw_changes, fitted, shop
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -43,8 +43,8 @@ def test_format_1_still_gives_its_numbers(model):
 
 
 def test_newer_damaged_and_missing_files_are_refused():
-    blob = cost_to_bytes(fitted())
-    assert cost_to_bytes(cost_from_bytes(blob)) == blob
+    blob = fitted().to_bytes()
+    assert cost_from_bytes(blob).to_bytes() == blob
     with pytest.raises(RecourseError, match=r"has format 2.*Upgrade"):
         cost_from_bytes(blob.replace(b'format_version\\": 1', b'format_version\\": 2'))
     for broken in (b"", b"not a model", blob[:-9], blob[:-1] + bytes([blob[-1] ^ 1])):

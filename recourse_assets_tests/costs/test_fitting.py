@@ -9,7 +9,7 @@ from recourse_assets import RecourseError
 from recourse_assets.costs import mlp
 from recourse_assets.costs.effort.training import Problem
 from recourse_assets.costs.fitting import describe, fit_cost
-from recourse_assets.costs.judgements import read_labels
+from recourse_assets.costs.judgements import encode_labels
 from recourse_assets_tests.costs.shop import draw_changes, draw_pairs, fitted, shop, true_cost
 
 
@@ -22,7 +22,7 @@ def test_a_known_cost_is_recovered(model, least):
 
 
 def test_the_unit_is_the_median_single_change():
-    labels = read_labels(draw_pairs(1000), shop().reference.columns)
+    labels = encode_labels(draw_pairs(1000), shop().reference.columns)
     single = [
         fitted().price(labels.starts, np.where(only, labels.ends, labels.starts))
         for only in np.eye(6, dtype=bool)
@@ -32,7 +32,7 @@ def test_the_unit_is_the_median_single_change():
 
 def test_effort_gradient_matches_finite_differences():
     data = shop(experts={"constraint": True, "ranking": {"hardest_first": ["grade", "female"]}})
-    labels = read_labels(draw_pairs(200), data.reference.columns)
+    labels = encode_labels(draw_pairs(200), data.reference.columns)
     problem = Problem.of(data, describe(data, labels, "effort", 0), labels)
     assert problem.twins.any()
     rng = np.random.default_rng(0)

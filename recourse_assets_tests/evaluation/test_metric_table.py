@@ -4,16 +4,14 @@ import pytest
 
 from recourse_assets.costs.distances import DISTANCES
 from recourse_assets.costs.fitting import fit_cost, fit_models
-from recourse_assets.costs.judgements import read_labels
-from recourse_assets.evaluation.agreement import held_out_agreement
+from recourse_assets.costs.judgements import encode_labels
+from recourse_assets.evaluation.agreement import curve_verdict, held_out_agreement, learning_curve
+from recourse_assets.evaluation.beliefs import beliefs
 from recourse_assets.evaluation.metric_table import (
     audit_tables,
-    beliefs,
     check_fair_cost,
-    curve_verdict,
-    evaluate_models,
     label_tables,
-    learning_curve,
+    with_agreement,
 )
 from recourse_assets_tests.costs.shop import FEATURES, draw_pairs, fitted, shop, true_cost
 
@@ -22,7 +20,9 @@ def test_the_table_covers_every_cost_and_marks_constraints():
     trend = {"feature": "years", "cost": "falls", "constraint": True}
     data = shop(experts={"trends": [trend]}, cost={"models": ["effort", "tree"]})
     pairs = draw_pairs(300)
-    tables = evaluate_models(fit_models(data, pairs) | {"truth": true_cost}, data, pairs)
+    models = fit_models(data, pairs) | {"truth": true_cost}
+    agreement = label_tables(models, data, pairs)["agreement"]
+    tables = with_agreement(audit_tables(models, data), agreement)
     metrics = tables["metrics"].set_index("cost")
     assert list(metrics.index) == ["effort", "tree", "truth", *DISTANCES]
     assert list(metrics.query("source == 'learned'").index) == ["effort", "tree"]
@@ -38,7 +38,7 @@ def test_the_table_covers_every_cost_and_marks_constraints():
 @pytest.mark.parametrize("hold_out", [False, True])
 def test_agreement_never_learns_from_the_labels_it_scores(hold_out):
     data, pairs = shop(), draw_pairs(300)
-    test = read_labels(pairs, data.reference.columns).test_share()
+    test = encode_labels(pairs, data.reference.columns).test_share()
     flipped = pairs.assign(
         harder=pairs["harder"].mask(test, pairs["harder"].map({"a": "b", "b": "a", "tie": "tie"}))
     )
@@ -55,8 +55,10 @@ def test_a_pair_and_its_mirror_image_fall_on_one_side():
     mirrored = pairs.rename(
         columns=lambda name: {"a_": "b_", "b_": "a_"}.get(name[:2], name[:2]) + name[2:]
     )
-    test = read_labels(pairs, columns).test_share()
-    np.testing.assert_array_equal(read_labels(mirrored.tail(90), columns).test_share(), test[-90:])
+    test = encode_labels(pairs, columns).test_share()
+    np.testing.assert_array_equal(
+        encode_labels(mirrored.tail(90), columns).test_share(), test[-90:]
+    )
     assert 20 < test.sum() < 60
 
 
@@ -106,7 +108,7 @@ def test_one_feature_and_no_groups():
     data = shop({"job": FEATURES["job"]})
     pairs = draw_pairs(60)
     models = {"effort": fit_cost(data, pairs)}
-    tables = evaluate_models(models, data, pairs) | label_tables(models, data, pairs)
+    tables = audit_tables(models, data) | label_tables(models, data, pairs)
     assert check_fair_cost(tables, data).passed
     assert pd.isna(tables["metrics"]["fair_cost"]).all()
     assert list(tables["beliefs"]["kind"]) == ["cost"]

@@ -5,7 +5,7 @@ import pytest
 from recourse_assets import RecourseError
 from recourse_assets.pipeline.project import Project
 from recourse_assets.studies.catalogue import STUDIES
-from recourse_assets.studies.frame import Request
+from recourse_assets.studies.request import Request
 from recourse_assets.studies.running import run_study
 
 
@@ -29,7 +29,7 @@ def study(workspace, monkeypatch):
         if artifact.skipped:
             raise RecourseError(artifact.skipped)  # as the command does
         table = artifact.table("results")
-        assert STUDIES[name].gist(table)
+        assert STUDIES[name].summarise(table)
         table.attrs = artifact.facts | {"reused": artifact.reused}
         return table
 

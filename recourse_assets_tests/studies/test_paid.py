@@ -1,7 +1,7 @@
 import pytest
 
 from recourse_assets import RecourseError
-from recourse_assets.studies.frame import Request
+from recourse_assets.studies.request import Request
 from recourse_assets.studies.running import unpaid
 from recourse_assets_tests.fake_anthropic import judge
 from recourse_assets_tests.pipeline.steps import label

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from recourse_assets.arrays import Floats, Ints
-from recourse_assets.costs.effort.model import LOG_LIMIT, Table, locate
+from recourse_assets.costs.effort.model import LOG_LIMIT, FeatureWeights, locate
 from recourse_assets.costs.effort.profile import Profile
 from recourse_assets.costs.inputs import moved
 from recourse_assets.costs.learned import Scale
@@ -47,7 +47,7 @@ class Design:
 @dataclass(frozen=True, eq=False)
 class Layout:
     profile: Profile
-    cells: dict[str, Table]
+    cells: dict[str, FeatureWeights]
     """For each feature, the place of each of its weights in the vector."""
     size: int
 
@@ -69,7 +69,7 @@ class Layout:
             for shape in parts:
                 blocks.append(size + np.arange(prod(shape), dtype=np.int32).reshape(shape))
                 size += prod(shape)
-            cells[name] = Table(*blocks)
+            cells[name] = FeatureWeights(*blocks)
         return cls(profile, cells, size)
 
     def design(self, starts: Floats, ends: Floats) -> Design:

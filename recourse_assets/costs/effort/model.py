@@ -23,7 +23,7 @@ from recourse_assets.datasets.encoding import encode_amounts
 LOG_LIMIT = 30.0  # a term stays within exp(±30), so it is never zero or infinite
 
 
-class Table(NamedTuple):
+class FeatureWeights(NamedTuple):
     """One feature's weights.
 
     The ways of a number are down and up, and it has one origin. The origins and ways of a
@@ -64,14 +64,14 @@ class Effort(LearnedCost):
         starts = dict(zip(self.card.features, encoded.T, strict=True))
 
         def prices(name: str, destinations: NDArray[Any]) -> Floats:
-            scale, table, start = self.card.features[name], self._tables[name], starts[name]
+            scale, weights, start = self.card.features[name], self._weights[name], starts[name]
             ends = encode_destinations(destinations, scale)
-            rates = (table.context @ profiles).T
+            rates = (weights.context @ profiles).T
             if scale.kind == "category":
                 origins, ways, _ = locate(scale, start, ends)
-                logs = table.moves[origins[:, None], ways] + rates[:, ways]
+                logs = weights.moves[origins[:, None], ways] + rates[:, ways]
             else:
-                logs = _log_prices(scale, table, rates + table.moves, ends - start[:, None])
+                logs = _log_prices(scale, weights, rates + weights.moves, ends - start[:, None])
             return np.where(moved(start[:, None], ends), _bounded_exp(logs), 0.0)
 
         return prices
@@ -86,32 +86,34 @@ class Effort(LearnedCost):
         """For each feature: its position, the rows that change it, and what they pay."""
         profiles = self._profile(starts)
         for position, (name, scale) in enumerate(self.card.features.items()):
-            start, end, table = starts[:, position], ends[:, position], self._tables[name]
+            start, end, weights = starts[:, position], ends[:, position], self._weights[name]
             rows = np.flatnonzero(moved(start, end))
             if len(rows):
                 origins, ways, sizes = locate(scale, start[rows], end[rows])
-                logs = table.moves[origins, ways] + (table.context @ profiles)[ways, rows]
-                yield position, rows, _bounded_exp(logs + table.slopes[ways] * sizes)
+                logs = weights.moves[origins, ways] + (weights.context @ profiles)[ways, rows]
+                yield position, rows, _bounded_exp(logs + weights.slopes[ways] * sizes)
 
     @cached_property
     def _profile(self) -> Profile:
         return Profile(self.card.features, self.arrays["limits"], self.arrays["moments"])
 
     @cached_property
-    def _tables(self) -> dict[str, Table]:
+    def _weights(self) -> dict[str, FeatureWeights]:
         return {
-            name: Table(*(self.arrays[f"{position}.{part}"] for part in Table._fields))
+            name: FeatureWeights(
+                *(self.arrays[f"{position}.{part}"] for part in FeatureWeights._fields)
+            )
             for position, name in enumerate(self.card.features)
         }
 
 
-def _log_prices(scale: Scale, table: Table, rates: Floats, steps: Floats) -> Floats:
+def _log_prices(scale: Scale, weights: FeatureWeights, rates: Floats, steps: Floats) -> Floats:
     """For a grid of steps, one row a person; `rates` has each person's two ways."""
     up = steps > 0
     logs = np.where(up, rates[:, 1:], rates[:, :1])
     if scale.kind != "binary":
         with np.errstate(divide="ignore"):
-            logs += np.where(up, table.slopes[1], table.slopes[0]) * _log_step(scale, steps)
+            logs += np.where(up, weights.slopes[1], weights.slopes[0]) * _log_step(scale, steps)
     return logs
 
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from recourse_assets.costs.judgements import Labels
+from recourse_assets.costs.judgements import EncodedLabels
 from recourse_assets.costs.probes import directions, varies
 from recourse_assets.datasets.dataset import Dataset
 
 FEW = 10
 
 
-def gaps_in_labels(data: Dataset, labels: Labels) -> tuple[str, ...]:
+def gaps_in_labels(data: Dataset, labels: EncodedLabels) -> tuple[str, ...]:
     notes, changed = [], labels.changed()
     for position, (name, column) in enumerate(data.reference.columns.items()):
         rows = changed[:, position]

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, hstack
 
 from recourse_assets.arrays import Floats, Ints
 from recourse_assets.costs.effort.layout import Layout
-from recourse_assets.costs.effort.model import Table
+from recourse_assets.costs.effort.model import FeatureWeights
 from recourse_assets.costs.learned import Scale
 
 PROTECTED_MEAN = 1.5  # a protected feature is hard to change, and about as hard either way
@@ -81,7 +81,7 @@ def build_prior(layout: Layout, flat: Collection[tuple[str, int]] = ()) -> Prior
     return Prior(mean, hstack(effects.blocks, format="csr"), np.concatenate(effects.floors))
 
 
-def _add_moves(effects: _Effects, cells: Table, scale: Scale) -> None:
+def _add_moves(effects: _Effects, cells: FeatureWeights, scale: Scale) -> None:
     moves = cells.moves
     effects.add(moves.reshape(1, -1), FEATURE)
     if scale.kind != "category":

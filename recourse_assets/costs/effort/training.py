@@ -26,7 +26,7 @@ from recourse_assets.costs.effort.model import Effort
 from recourse_assets.costs.effort.notes import gaps_in_labels
 from recourse_assets.costs.effort.prior import Prior, build_prior
 from recourse_assets.costs.effort.profile import Profile
-from recourse_assets.costs.judgements import Labels, a_minus_b, bradley_terry
+from recourse_assets.costs.judgements import EncodedLabels, a_minus_b, bradley_terry
 from recourse_assets.costs.learned import Card
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
@@ -35,11 +35,11 @@ SHARPNESS, TWIN_SHARPNESS = 4.0, 16.0
 SHARPNESS_SPREAD = 0.05  # prior deviation of the log of each; the labels adjust both
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 2000
-STIFFNESS = 3.0  # of the penalty on a broken constraint, for each label
+PENALTY = 3.0  # on a broken constraint, for each label
 MAX_ROUNDS = 12
 
 
-def fit_effort(data: Dataset, card: Card, labels: Labels) -> Effort:
+def fit_effort(data: Dataset, card: Card, labels: EncodedLabels) -> Effort:
     problem = Problem.of(data, card, labels)
     return problem.model(problem.solve())
 
@@ -57,7 +57,7 @@ class Problem:
     constraints: Constraints | None
 
     @classmethod
-    def of(cls, data: Dataset, card: Card, labels: Labels) -> "Problem":
+    def of(cls, data: Dataset, card: Card, labels: EncodedLabels) -> "Problem":
         layout = Layout.of(Profile.of(card.features, data.reference.columns, labels.starts))
         binding = binding_claims(data)
         facts = {
@@ -88,16 +88,16 @@ class Problem:
         point = np.zeros(len(self.prior.floors) + 2) if start is None else start
         if self.constraints is None:
             return self._descend(point, counts, np.empty(0), 0.0)
-        pressures = np.zeros(len(self.constraints.margins))
-        stiffness = STIFFNESS * (len(counts) + 100)
+        multipliers = np.zeros(len(self.constraints.margins))
+        penalty = PENALTY * (len(counts) + 100)
         for _ in range(MAX_ROUNDS):
-            point = self._descend(point, counts, pressures, stiffness)
+            point = self._descend(point, counts, multipliers, penalty)
             shortfalls = self.constraints.shortfalls(self._weights(point))[0]
             broken = np.flatnonzero(shortfalls > self.constraints.margins / 4)
             if not len(broken):
                 return point
-            pressures = np.maximum(0, pressures + stiffness * shortfalls)
-            stiffness *= 2
+            multipliers = np.maximum(0, multipliers + penalty * shortfalls)
+            penalty *= 2
         texts = dict.fromkeys(self.constraints.texts[row] for row in broken)
         raise RecourseError(
             f"The experts' constraints contradict each other. These can't be met: "
@@ -105,7 +105,7 @@ class Problem:
         )
 
     def objective(
-        self, point: Floats, counts: Floats, pressures: Floats, stiffness: float
+        self, point: Floats, counts: Floats, multipliers: Floats, penalty: float
     ) -> tuple[float, Floats]:
         """The negative log posterior, with the penalty for constraints, and its gradient."""
         weights = self._weights(point)
@@ -113,25 +113,25 @@ class Problem:
         both = np.array([SHARPNESS, TWIN_SHARPNESS]) * np.exp(SHARPNESS_SPREAD * point[-2:])
         sharpness = np.where(self.twins, both[1], both[0])
         logits = sharpness * a_minus_b(log_costs)
-        losses, pulls = bradley_terry(logits, self.targets)
-        value, pulls = counts @ losses + point @ point / 2, counts * pulls
-        by_a = pulls * sharpness
+        losses, by_logit = bradley_terry(logits, self.targets)
+        value, by_logit = counts @ losses + point @ point / 2, counts * by_logit
+        by_a = by_logit * sharpness
         by_weight = self.design.gradient(shares, np.concatenate([by_a, -by_a]))
         if self.constraints:
             shortfalls, shares = self.constraints.shortfalls(weights)
-            forces = np.maximum(0, pressures + stiffness * shortfalls)
-            value += forces @ forces / (2 * stiffness)
-            by_weight += self.constraints.gradient(shares, forces)
-        by_sharpness = SHARPNESS_SPREAD * np.bincount(self.twins, pulls * logits, 2)
+            by_shortfall = np.maximum(0, multipliers + penalty * shortfalls)
+            value += by_shortfall @ by_shortfall / (2 * penalty)
+            by_weight += self.constraints.gradient(shares, by_shortfall)
+        by_sharpness = SHARPNESS_SPREAD * np.bincount(self.twins, by_logit * logits, 2)
         return float(value), point + np.concatenate([by_weight @ self.prior.loadings, by_sharpness])
 
     def _descend(
-        self, start: Floats, counts: Floats, pressures: Floats, stiffness: float
+        self, start: Floats, counts: Floats, multipliers: Floats, penalty: float
     ) -> Floats:
         units = self._units
 
         def scaled(position: Floats) -> tuple[float, Floats]:
-            value, gradient = self.objective(position * units, counts, pressures, stiffness)
+            value, gradient = self.objective(position * units, counts, multipliers, penalty)
             return value, gradient * units
 
         floors = np.append(self.prior.floors, [-np.inf, -np.inf]) / units
@@ -177,7 +177,7 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _twins(card: Card, labels: Labels) -> Mask:
+def _twins(card: Card, labels: EncodedLabels) -> Mask:
     """Read from the values, since a pair file need not say what kind a pair is."""
     steps = np.where(labels.changed(), labels.ends - labels.starts, 0)
     same = np.isclose(steps[: len(labels)], steps[len(labels) :], rtol=1e-6, atol=0)

@@ -1,9 +1,9 @@
-"""What a study works with: the pipeline's tables and pairs, the labellers, and a notebook."""
+"""What a study works with: the pipeline's tables and pairs, the labellers, and its notes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 
@@ -16,17 +16,18 @@ from recourse_assets.pipeline.direct import current_graph
 from recourse_assets.pipeline.partition import Partition, Progress
 from recourse_assets.pipeline.project import Project
 from recourse_assets.pipeline.tables import raw_dataset, stored_dataset
-from recourse_assets.studies.frame import Request, Study
 from recourse_assets.studies.orders import Comparisons, Judge
+from recourse_assets.studies.request import Request
 
 T = TypeVar("T")
 
 
 @dataclass(eq=False)
-class Bench:
+class StudyContext:
     project: Project
-    study: Study[Any]
     request: Request
+    default_datasets: tuple[str, ...]
+    default_labellers: tuple[str, ...]
     store: LabelStore
     progress: Progress
     left_out: list[str] = field(default_factory=list)
@@ -37,15 +38,15 @@ class Bench:
     @cached_property
     def datasets(self) -> list[Dataset]:
         """With the reference that the pipeline froze, so that questions match its own."""
-        names = dict.fromkeys(self.request.datasets or self.study.datasets)
+        names = dict.fromkeys(self.request.datasets or self.default_datasets)
         partitions = [Partition(self.project, name) for name in names]
-        for at in partitions:
-            raw_dataset(at)
-        return [stored_dataset(at) for at in partitions]
+        for partition in partitions:
+            raw_dataset(partition)
+        return [stored_dataset(partition) for partition in partitions]
 
     def judges(self, prompts: Sequence[str] = (), baselines: Sequence[str] = ()) -> list[Judge]:
         """The baselines and the chosen labellers; a model comes once for each of `prompts`."""
-        names = dict.fromkeys([*baselines, *(self.request.labellers or self.study.labellers)])
+        names = dict.fromkeys([*baselines, *(self.request.labellers or self.default_labellers)])
         judges = [Judge(name, self.project.config.labeller(name)) for name in names]
         return [
             variant
@@ -57,22 +58,22 @@ class Bench:
             )
         ]
 
-    def lessons(self, judge: Judge, data: Dataset, limit: int | None) -> Comparisons:
+    def training_pairs(self, judge: Judge, data: Dataset, limit: int | None) -> Comparisons:
         """The first pairs of the stored graph, as `labelled_pairs` takes them; None takes all."""
         if judge.settings.kind == "file":
             return Comparisons(judge, data, None)
         if limit is not None:
             limit = min(limit, judge.settings.max_pairs)
-        return Comparisons(judge, data, stored_pairs(self.with_graph(data), limit))
+        return Comparisons(judge, data, stored_pairs(self.partition_with_graph(data), limit))
 
-    def with_graph(self, data: Dataset) -> Partition:
-        at = Partition(self.project, data.name)
-        current_graph(at)
-        return at
+    def partition_with_graph(self, data: Dataset) -> Partition:
+        partition = Partition(self.project, data.name)
+        current_graph(partition)
+        return partition
 
     def labels(self, order: Comparisons) -> pd.DataFrame | None:
         """The pairs that have an answer. If there is nothing to use, it notes why."""
-        labels = read_labels(*order.question, self.store)
+        labels = read_labels(*order.arguments, self.store)
         if order.judge.paid and labels.unanswered:
             self.complete = False
             self.notes.append(
@@ -85,17 +86,17 @@ class Bench:
             return None
         return labelled(labels.pairs)
 
-    def needs_a_model(self, part: str) -> None:
+    def leave_out_unless_live(self, part: str) -> None:
         """Unless a model was chosen, lists `part` as left out, with the command that runs it."""
         if any(judge.paid for judge in self.judges()):
             return
         name = next(iter(self.project.paid_labellers), None)
         first = "Run" if name else 'Add [labellers.claude] with kind = "anthropic", then run'
-        names = (*(self.request.labellers or self.study.labellers), name or "claude")
+        names = (*(self.request.labellers or self.default_labellers), name or "claude")
         command = replace(self.request, labellers=names).command()
         self.left_out.append(f"{part}: this needs a live model. {first} `{command}`.")
 
-    def each(self, work: Sequence[T]) -> Iterator[T]:
+    def with_progress(self, work: Sequence[T]) -> Iterator[T]:
         """The items of `work`, with progress reported between them."""
         for done, item in enumerate(work):
             self.progress(done, len(work))

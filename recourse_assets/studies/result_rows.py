@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from recourse_assets.studies.frame import Row
+from recourse_assets.studies.study import Row
 
 ALL = "all"
 

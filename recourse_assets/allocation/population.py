@@ -17,7 +17,7 @@ EVERYONE = "everyone"
 
 
 @dataclass(frozen=True, eq=False)
-class People:
+class Population:
     cost: Floats
     approved: Mask
     score: Floats | None
@@ -33,21 +33,21 @@ class People:
         return ~self.approved & np.isfinite(self.cost)
 
 
-def read_people(
+def read_population(
     *,
     cost: ArrayLike,
     approved: ArrayLike,
     group: ArrayLike | None,
     advantaged: Hashable | None,
     score: ArrayLike | None,
-) -> People:
+) -> Population:
     _check_aligned(cost=cost, approved=approved, group=group, score=score)
     costs = _numbers("cost", cost)
     _refuse(costs < 0, "cost is negative", "use 0 or more, or NaN for a person with no plan")
     if group is None and advantaged is not None:
         raise RecourseError(f"advantaged is {advantaged!r}, but there is no group; pass one")
     codes, labels = (np.zeros(len(costs), np.uint8), (EVERYONE,)) if group is None else _code(group)
-    return People(
+    return Population(
         cost=costs,
         approved=_decisions(approved),
         score=None if score is None else _numbers("score", score),
