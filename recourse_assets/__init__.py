@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from recourse_assets.costs.distances import distance as distance
     from recourse_assets.costs.files import load_cost as load_cost
     from recourse_assets.costs.fitting import fit_cost as fit_cost
+    from recourse_assets.costs.stated import stated_cost as stated_cost
     from recourse_assets.datasets.frames import dataset as dataset
     from recourse_assets.datasets.loading import load_dataset as load_dataset
     from recourse_assets.evaluation.audit import audit as audit
@@ -40,6 +41,7 @@ _MODULE_OF = {
     "load_cost": "costs.files",
     "load_dataset": "datasets.loading",
     "read_pairs": "comparisons.pair_files",
+    "stated_cost": "costs.stated",
     "survival_by_margin": "planning.durability",
     "train_classifier": "classifiers.trainers",
     "wachter": "planning.generators",

@@ -1,11 +1,12 @@
-"""The three kinds of labeller: `[labellers.NAME]`."""
+"""The kinds of labeller: `[labellers.NAME]`."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from recourse_assets.config.base import ConfigPath, Section
-from recourse_assets.config.size_limits import MAX_PAIRS
+from recourse_assets.config.decision import FormulaText
+from recourse_assets.config.size_limits import MAX_ACTIONS, MAX_FEATURES, MAX_PAIRS
 
 PairCount = Annotated[int, Field(ge=1, le=MAX_PAIRS)]
 
@@ -13,6 +14,14 @@ PairCount = Annotated[int, Field(ge=1, le=MAX_PAIRS)]
 class DistanceLabeller(Section):
     kind: Literal["distance"]
     distance: Literal["l0", "l1", "l2", "mad", "combo", "cdf"]
+    max_pairs: PairCount = 2400
+
+
+class StatedLabeller(Section):
+    kind: Literal["stated"]
+    prices: dict[str, FormulaText] = Field(min_length=1, max_length=MAX_FEATURES + MAX_ACTIONS)
+    unit: str = Field(default="", max_length=40)
+    description: str = ""
     max_pairs: PairCount = 2400
 
 
@@ -61,5 +70,6 @@ class AnthropicLabeller(Section):
 
 
 Labeller = Annotated[
-    DistanceLabeller | FileLabeller | AnthropicLabeller, Field(discriminator="kind")
+    DistanceLabeller | FileLabeller | AnthropicLabeller,
+    Field(discriminator="kind"),
 ]

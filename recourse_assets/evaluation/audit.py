@@ -98,6 +98,8 @@ def _test_statements(measurer: CostMeasurer) -> pd.DataFrame:
     rows = []
     for claim in stated:
         costs = [next(priced) for _ in claim.probes]
+        if any(np.isnan(part).any() for part in costs):
+            continue  # It is about a change that a stated cost leaves out.
         if claim.kind == "trend":
             measured = rising(np.column_stack(costs))
             holds = TREND_SIGNS[trend_name(measured)] == claim.sign

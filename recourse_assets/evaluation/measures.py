@@ -18,7 +18,8 @@ from recourse_assets.costs.probes import (
     trend_starts,
     varies,
 )
-from recourse_assets.costs.statements import along_trend, every_direction
+from recourse_assets.costs.stated import StatedCost
+from recourse_assets.costs.statements import along_trend, joined
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode_values, encode_amounts
 from recourse_assets.datasets.wording import value_in_words
@@ -94,6 +95,8 @@ class CostMeasurer:
         for name, direction in moves:
             starts = trend_starts(columns[name], direction)
             costs = np.column_stack([next(priced) for _ in starts])
+            known = ~np.isnan(costs[0])
+            starts, costs = starts[known], costs[:, known]
             trends.append((name, direction, rising(costs), trend_name(rising(costs))))
             curves += [
                 (name, direction, *point) for point in zip(starts, costs.mean(0), strict=True)
@@ -134,7 +137,9 @@ class CostMeasurer:
         ]
         names = ["feature", "direction", "given", "at", "versus", "effect", "ratio"]
         table = pd.DataFrame(rows, columns=names).astype({"effect": float, "ratio": float})
-        table = table.sort_values("effect", key=abs, ascending=False, kind="stable")
+        table = table.dropna(subset="effect").sort_values(
+            "effect", key=abs, ascending=False, kind="stable"
+        )
         return table.drop_duplicates(names[:3], ignore_index=True)
 
     def groups(self, moves: list[tuple[str, str]]) -> pd.DataFrame:
@@ -166,13 +171,19 @@ class CostMeasurer:
         table["mean_cost"] = means = np.array([costs.mean() for costs in priced])
         least = table.groupby(["attribute", "feature", "direction"])["mean_cost"].transform("min")
         table["ratio"] = np.array(list(map(ratio, means, least.to_numpy())))
-        return table
+        return table.dropna(subset="mean_cost", ignore_index=True)
 
     @cached_property
     def moves(self) -> list[tuple[str, str]]:
-        return [
+        moves = [
             (name, direction) for name in self._varied for direction in directions(self.data, name)
         ]
+        if not isinstance(self.cost, StatedCost):
+            return moves
+        # Its prices are meant only for what a plan may do.
+        allowed = [move for move in moves if self.data.features[move[0]].action in ("any", move[1])]
+        priced = self.price([standard_change(self.data, self.people, *move) for move in allowed])
+        return [move for move, costs in zip(allowed, priced, strict=True) if costs[0] >= 0]
 
     @cached_property
     def _varied(self) -> list[str]:
@@ -184,8 +195,11 @@ class CostMeasurer:
 
     @cached_property
     def _single(self) -> dict[str, Floats]:
-        probes = [every_direction(self.data, self.people, name) for name in self._varied]
-        return dict(zip(self._varied, self.price(probes), strict=True))
+        changes: dict[str, list[Probe]] = {}
+        for name, direction in self.moves:
+            probe = standard_change(self.data, self.people, name, direction)
+            changes.setdefault(name, []).append(probe)
+        return dict(zip(changes, self.price(list(map(joined, changes.values()))), strict=True))
 
     def _effect(self, high: Floats, low: Floats) -> tuple[float, float]:
         return difference(high, low) / self.unit, ratio(high, low)

@@ -8,6 +8,7 @@ from recourse_assets.arrays import Floats
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.inputs import check_cost
 from recourse_assets.costs.probes import Probe
+from recourse_assets.costs.stated import StatedCost
 from recourse_assets.costs.statements import joined
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode
@@ -26,18 +27,26 @@ def price_probes(cost: Cost, data: Dataset, probes: list[Probe]) -> list[Floats]
     _, distinct, repeats = np.unique(keys, return_index=True, return_inverse=True)
     before, after = (decode(side[distinct], data.reference.columns) for side in (starts, ends))
     costs = np.asarray(cost(before, after), dtype=float)
-    if costs.shape != distinct.shape or not np.isfinite(costs).all():
+    has_gaps = isinstance(cost, StatedCost)
+    if costs.shape != distinct.shape or not (has_gaps or np.isfinite(costs).all()):
         raise RecourseError(
             f"A cost must return one finite number a row. For {len(distinct)} rows it returned "
             f"shape {costs.shape}, with {np.sum(~np.isfinite(costs))} values not finite."
         )
-    return np.split(costs[repeats], np.cumsum([len(probe.starts) for probe in probes])[:-1])
+    parts = np.split(costs[repeats], np.cumsum([len(probe.starts) for probe in probes])[:-1])
+    return [_gaps_as_average(part) for part in parts] if has_gaps else parts
+
+
+def _gaps_as_average(costs: Floats) -> Floats:
+    """Those whose price is blank must not sway a mean. A change with no price stays NaN."""
+    gaps = np.isnan(costs)
+    return costs if gaps.all() else np.where(gaps, costs[~gaps].mean(), costs)
 
 
 def difference(high: Floats, low: Floats) -> float:
     """Between two mean costs; exactly 0 where they differ only by rounding."""
     gap = float(high.mean() - low.mean())
-    return gap if abs(gap) > NOISE * abs(low.mean()) else 0.0
+    return 0.0 if abs(gap) <= NOISE * abs(low.mean()) else gap
 
 
 def ratio(high: Floats, low: Floats) -> float:

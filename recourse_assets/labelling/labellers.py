@@ -12,6 +12,7 @@ from recourse_assets.config.labellers import (
     DistanceLabeller,
     FileLabeller,
     Labeller,
+    StatedLabeller,
 )
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
@@ -19,7 +20,13 @@ from recourse_assets.labelling.answers import stored_answers
 from recourse_assets.labelling.backlog import Progress
 from recourse_assets.labelling.buying import Purchase, buy
 from recourse_assets.labelling.estimates import Estimate, estimate_questions
-from recourse_assets.labelling.labels import Labels, distance_labels, file_labels, paid_labels
+from recourse_assets.labelling.labels import (
+    Labels,
+    distance_labels,
+    file_labels,
+    paid_labels,
+    stated_labels,
+)
 from recourse_assets.labelling.labels import label_file as label_file
 from recourse_assets.labelling.scores import mean_scores, score_questions
 from recourse_assets.labelling.store import LabelStore
@@ -36,6 +43,8 @@ def read_labels(
         raise TypeError(f"labeller {name!r} brings no pairs of its own")
     if isinstance(labeller, DistanceLabeller):
         return distance_labels(labeller, data, pairs)
+    if isinstance(labeller, StatedLabeller):
+        return stated_labels(name, labeller, data, pairs)
     return paid_labels(name, labeller, data, pairs, store)
 
 

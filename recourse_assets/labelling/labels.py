@@ -2,7 +2,7 @@
 
 import glob
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,12 @@ from recourse_assets.config.labellers import (
     AnthropicLabeller,
     DistanceLabeller,
     FileLabeller,
+    StatedLabeller,
 )
+from recourse_assets.config.prices import misfits
+from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
+from recourse_assets.costs.stated import StatedCost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.agreement import fleiss_kappa, position_bias
@@ -43,10 +47,25 @@ class Labels:
 
 
 def distance_labels(labeller: DistanceLabeller, data: Dataset, pairs: pd.DataFrame) -> Labels:
-    cost = distance(labeller.distance, data)
+    return _labels_by(distance(labeller.distance, data), pairs)
+
+
+def stated_labels(
+    name: str, labeller: StatedLabeller, data: Dataset, pairs: pd.DataFrame
+) -> Labels:
+    """A pair stays unlabelled if either side has no price: the labeller has said nothing of it."""
+    if faults := misfits(labeller.prices, data.config):
+        return _none(f"The prices of {name} don't fit {data.name}. {faults[0]}")
+    labels = _labels_by(StatedCost(data, labeller.prices, labeller.unit), pairs)
+    if not labels.stats["labelled"]:
+        return replace(labels, skipped=f"{name} has prices for both sides of no pair.")
+    return labels
+
+
+def _labels_by(cost: Cost, pairs: pd.DataFrame) -> Labels:
     a, b = (cost(side(pairs, f"{who}_from"), side(pairs, f"{who}_to")) for who in "ab")
     tie = np.isclose(a, b, rtol=TIE_TOLERANCE, atol=0)
-    harder = np.select([tie, a > b], ["tie", "a"], "b")
+    harder = np.array(["tie", "a", "b", None])[np.select([tie, a > b, a < b], [0, 1, 2], 3)]
     pairs = pairs.assign(harder=pd.array(harder, dtype="str"))
     return Labels(pairs, _counts(pairs))
 

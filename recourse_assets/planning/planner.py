@@ -19,6 +19,7 @@ from recourse_assets.planning.overrides import match_overrides, overrides_by_id,
 from recourse_assets.planning.plan_table import alternative_prefix, plan_table, value_columns
 from recourse_assets.planning.progress import Progress, ProgressCounter
 from recourse_assets.planning.reasons import decisive_blanks, principal_reasons
+from recourse_assets.planning.unpriced import priced_limits, without_proofs
 from recourse_assets.planning.wording import plans_in_words
 from recourse_assets.search.best_effort import searcher_for
 from recourse_assets.search.findings import search_batch
@@ -88,6 +89,7 @@ class Planner:
         check_counts(threads=threads)
         start, scorer = encode_people(people.X, data), self._scorer(people.X)
         limits = limits_of(data, len(start), overrides=self._overrides(people, overrides))
+        limits, unpriced = priced_limits(self._cost, data, start, people.X.index, limits)
         everyone = Task(start, limits, np.zeros((len(start), 0, start.shape[1]), dtype=bool))
         searcher = searcher_for(scorer, data, self._cost, threads)
         aims = tuple(
@@ -102,7 +104,7 @@ class Planner:
             )
             tables.append(plan_table(findings, people.X.iloc[rows], scorer, data, self._cost))
             counter.report(min(first + BATCH, len(start)))
-        return pd.concat(tables)
+        return without_proofs(pd.concat(tables), unpriced, data)
 
     def _as_people(self, people: pd.DataFrame | People) -> People:
         if isinstance(people, People):
