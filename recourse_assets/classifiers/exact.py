@@ -21,7 +21,7 @@ from recourse_assets.classifiers.wiring import Wiring, wire
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 
-_FLOAT64_STEP = 2.0**-52
+_FLOAT64_STEP = 2.0**-51
 _SAMPLE_ROWS = 256
 _TELLING_LOG_ODDS = 4.6  # further out, a probability says little about its margin's last digits
 
@@ -54,25 +54,42 @@ def read_exactly(
     singles: Sequence[str],
 ) -> ExactReading:
     try:
-        parts = members(model)
-        # Each fold has fitted preprocessing of its own.
-        wirings = [wiring, *(wire(member, data, singles) for member in parts[1:])]
-        readings = [
-            _read_member(member, output, Columns(member.steps, own, domain, data))
-            for member, own in zip(parts, wirings, strict=True)
-        ]
-        form, reading = _joined(readings)
-        rows = probe_rows(form, domain, data)
-        # A calibrator magnifies rounding. Its input has been checked by itself, with no such slack.
-        low, high = _score_range(readings, rows, slack=parts[0].calibrated is not None)
-        scores = predictor(model, wiring, output)(rows)
-        check_scores(scores, low, high, are_chances=output.favourable is not None)
-        return reading
+        return _read(model, output, wiring, domain, data, singles)
     except Unreadable as error:
         return ExactReading(why_opaque=str(error))
     except Exception as error:
         # Readers lean on the libraries' internals, and a new version must cost only the proof.
         return ExactReading(why_opaque=f"reading it failed with {error!r}")
+
+
+def _read(
+    model: Any,
+    output: Output,
+    wiring: Wiring,
+    domain: Domain,
+    data: Dataset,
+    singles: Sequence[str],
+) -> ExactReading:
+    parts = members(model)
+    # Each fold has fitted preprocessing of its own.
+    wirings = [wiring, *(wire(member, data, singles) for member in parts[1:])]
+    readings = [
+        _read_member(member, output, Columns(member.steps, own, domain, data))
+        for member, own in zip(parts, wirings, strict=True)
+    ]
+    form, link = (readings[0].form, readings[0].link) if len(parts) == 1 else _folds(readings)
+    rows = probe_rows(form, domain, data)
+    # A calibrator magnifies rounding. Its input has been checked by itself, with no such slack.
+    low, high = _score_range(readings, rows, slack=parts[0].calibrated is not None)
+    scores = predictor(model, wiring, output)(rows)
+    check_scores(scores, low, high, are_chances=output.favourable is not None)
+    averaging_error = (len(parts) - 1) * _FLOAT64_STEP
+    return ExactReading(
+        form,
+        link,
+        margin_error=max(reading.margin_error for reading in readings),
+        score_error=max(reading.score_error for reading in readings) + averaging_error,
+    )
 
 
 def _read_member(member: Member, output: Output, columns: Columns) -> _MemberReading:
@@ -123,15 +140,10 @@ def _sample(domain: Domain, data: Dataset) -> Floats:
     return np.vstack([rows[domain.holds(rows)], domain.typical])
 
 
-def _joined(readings: Sequence[_MemberReading]) -> tuple[Form, ExactReading]:
-    if len(readings) == 1:
-        return readings[0].form, ExactReading(**vars(readings[0]))
+def _folds(readings: Sequence[_MemberReading]) -> tuple[Form, Link]:
     if len({type(reading.form) for reading in readings}) > 1:
         raise Unreadable("its folds hold different kinds of model")
-    folds = Folds(tuple((reading.form, reading.link) for reading in readings))
-    margin_error = max(reading.margin_error for reading in readings)
-    score_error = max(reading.score_error for reading in readings) + len(readings) * _FLOAT64_STEP
-    return folds, ExactReading(folds, IDENTITY, margin_error, score_error)
+    return Folds(tuple((reading.form, reading.link) for reading in readings)), IDENTITY
 
 
 def _score_range(readings: Sequence[_MemberReading], rows: Floats, slack: bool) -> Floats:

@@ -26,6 +26,7 @@ from recourse_assets.config.features import Feature
 
 class ScikitLearnReader(Reader):
     trusted_types = (
+        "sklearn._loss.loss.HalfTweedieLossIdentity",
         "sklearn.calibration._CalibratedClassifier",
         "sklearn.calibration._SigmoidCalibration",
         "sklearn.calibration._TemperatureScaling",
