@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
+from math import inf
 
 from pydantic import PositiveFloat, PositiveInt
 
@@ -93,7 +94,9 @@ def _check_link(link: Link, features: Mapping[str, Feature]) -> None:
 
 
 def _can_all_hold(rules: Sequence[Rule], features: Mapping[str, Feature]) -> bool:
-    from scipy.optimize import linprog
+    if _hold_at_the_ends(rules, features):
+        return True
+    from scipy.optimize import linprog  # slow to import, so kept for the unclear cases
 
     rows = [
         [(name == rule.feature) - rule.times * (name == rule.at_most) for name in features]
@@ -101,6 +104,16 @@ def _can_all_hold(rules: Sequence[Rule], features: Mapping[str, Feature]) -> boo
     ]
     ranges = [declared_range(feature) or (None, None) for feature in features.values()]
     return linprog([0] * len(features), rows, [rule.plus for rule in rules], bounds=ranges).success
+
+
+def _hold_at_the_ends(rules: Sequence[Rule], features: Mapping[str, Feature]) -> bool:
+    """Whether all hold with each limited feature at its least, and each limit at its greatest."""
+    if {rule.feature for rule in rules} & {rule.at_most for rule in rules}:
+        return False
+    ends = {name: declared_range(feature) or (-inf, inf) for name, feature in features.items()}
+    return all(
+        ends[rule.feature][0] <= rule.times * ends[rule.at_most][1] + rule.plus for rule in rules
+    )
 
 
 def declared_range(feature: Feature) -> tuple[float, float] | None:

@@ -1,9 +1,14 @@
 """Rules that contradict each other are refused when the config loads."""
 
+import subprocess
+import sys
+
 import pytest
 from pydantic import ValidationError
 
 from recourse_assets.config.dataset import DatasetConfig
+
+pytestmark = pytest.mark.quick
 
 FEATURES = {
     "a": {"kind": "integer", "range": [5, 9], "action": "up"},
@@ -61,6 +66,8 @@ def test_a_features_own_keys(feature, message):
         ({"links": [link("a", "c"), link("a", "c", 2)]}, "twice"),
         ({"links": [link("a", "c"), link("c", "a")]}, "circle"),
         ({"rules": [rule("a", "b")]}, "can never hold"),
+        ({"rules": [rule("a", "b", times=0.5, plus=2.9)]}, "can never hold"),
+        ({"rules": [rule("a", "c", plus=-1), rule("c", "a")]}, "can never hold"),
         ({"rules": [rule("a", "c"), rule("c", "b")]}, "'c' at most 'b' can never hold"),
     ],
 )
@@ -72,3 +79,16 @@ def test_ties_between_features(plans, message):
 def test_ties_that_can_hold_are_kept():
     plans = load(links=[link("a", "b", -1)], rules=[rule("a", "b", plus=1)]).plans
     assert (plans.links[0].by, plans.rules[0].plus) == (-1, 1)
+
+
+def test_a_chain_of_rules_that_can_hold_is_kept():
+    assert len(load(rules=[rule("b", "c"), rule("c", "a")]).plans.rules) == 2
+
+
+def test_the_bundled_rules_are_checked_without_a_solver():
+    program = (
+        "import sys; from recourse_assets.config.project import load_config; "
+        "assert load_config().dataset('german').plans.rules; "
+        "assert 'scipy.optimize' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
