@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 # The tests run side by side, so each keeps to one core.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: run ui install test test-system lint pictures
+.PHONY: run ui install test test-quick test-system lint pictures
 
 run: $(INSTALLED)
 	@$(BIN)/recourse run
@@ -16,6 +16,9 @@ install: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(ONE_THREAD) $(BIN)/pytest -n 2 --dist worksteal
+
+test-quick: $(INSTALLED)
+	$(ONE_THREAD) $(BIN)/pytest -n 2 --dist worksteal -m "quick and not system"
 
 # These need Chromium, PostgreSQL and Redis, which .ci/run installs.
 test-system: $(INSTALLED)

@@ -18,10 +18,25 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# No test may find a real key, or look for one: the cloud SDKs also read files and ask a metadata
+# server. Subprocesses inherit all this.
+CLEARED = (
+    "ANTHROPIC_", "OPENAI_", "AWS_", "AZURE_", "GOOGLE_", "GCLOUD_", "GCE_", "CLOUDSDK_",
+    "CLOUD_ML_", "DATABRICKS_", "MLFLOW_", "RECOURSE_", "DAGSTER_",
+)  # fmt: skip
 for variable in list(os.environ):
-    if variable.startswith(("ANTHROPIC_", "RECOURSE_", "DAGSTER_")):
+    if variable.startswith(CLEARED):
         del os.environ[variable]
-os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+os.environ.update(
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+    AWS_EC2_METADATA_DISABLED="true",
+    CLOUDSDK_CONFIG=os.devnull,
+    NO_GCE_CHECK="true",
+    DAGSTER_DISABLE_TELEMETRY="1",
+    MLFLOW_DISABLE_TELEMETRY="true",
+    DO_NOT_TRACK="1",
+)
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,8 @@ import pytest
 from recourse_assets.allocation.allocate import Allocator, allocate
 from recourse_assets_tests.allocation.cases import population
 
+pytestmark = pytest.mark.quick
+
 # Group a is at 3 of 5 and group b at 1 of 5.
 WORKED = {
     "group": list("aaaaabbbbb"),

@@ -6,6 +6,8 @@ from recourse_assets.allocation.allocate import METHODS, allocate
 from recourse_assets.allocation.disparity import impact_ratio
 from recourse_assets.errors import RecourseError
 
+pytestmark = pytest.mark.quick
+
 GOOD = {"cost": [0, 1, 2, np.nan], "group": list("mmff"), "approved": [1, 0, 0, 0], "budget": 2}
 
 

@@ -11,6 +11,8 @@ from recourse_assets import RecourseError
 from recourse_assets.classifiers.reading import read_model
 from recourse_assets_tests.builders import make_dataset
 
+pytestmark = pytest.mark.quick
+
 INCOME = {"income": {"kind": "integer"}}
 
 

@@ -9,6 +9,8 @@ from recourse_assets.pipeline.issued import recheck
 from recourse_assets_tests.pipeline.steps import label
 from recourse_assets_tests.workspace import loans
 
+pytestmark = pytest.mark.quick
+
 LOANS = ("--dataset", "loans")
 
 

@@ -16,6 +16,8 @@ from recourse_assets.config.comparisons import ComparisonSettings
 from recourse_assets.datasets.encoding import encode
 from recourse_assets_tests.comparisons.mixed_table import every_kind
 
+pytestmark = pytest.mark.quick
+
 TREES = ["kruskal", "prim", "boruvka", "random"]
 settings = st.builds(
     ComparisonSettings,

@@ -8,6 +8,8 @@ from recourse_assets.costs.distances import DISTANCES, distance
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.costs.shop import JOBS, draw_people, fitted, shop
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.fixture(scope="module")
 def data():

@@ -5,6 +5,8 @@ import pytest
 from recourse_assets import RecourseError
 from recourse_assets.config.project import load_config
 
+pytestmark = pytest.mark.quick
+
 LOANS = """\
 [datasets.loans]
 path = "loans.csv"

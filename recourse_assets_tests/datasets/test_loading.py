@@ -7,6 +7,8 @@ from recourse_assets.datasets.loading import population, read_people, with_refer
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.datasets.loans import CLEAN, FEATURES, load, load_column, noted, saved
 
+pytestmark = pytest.mark.quick
+
 
 def test_the_bundled_tables_have_their_published_sizes_and_gaps(german, heloc):
     rates = german.y.groupby(german.group).mean()

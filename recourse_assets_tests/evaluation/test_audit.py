@@ -12,6 +12,8 @@ from recourse_assets.evaluation.audit import audit
 from recourse_assets.evaluation.pricing import rising
 from recourse_assets_tests.costs.shop import draw_pairs, shop, true_cost
 
+pytestmark = pytest.mark.quick
+
 DEBT = "debt.k €"
 TRUE = {
     "ranking": {"hardest_first": ["female", "owner", "job", "years", DEBT, "grade"]},

@@ -7,6 +7,8 @@ from recourse_assets import RecourseError
 from recourse_assets.formulas.parsing import parse
 from recourse_assets.formulas.program import Variable, check
 
+pytestmark = pytest.mark.quick
+
 VARIABLES = {
     "income": Variable(0),
     "größe": Variable(0),

@@ -15,6 +15,8 @@ from recourse_assets_tests.formulas.random_formulas import (
     random_rows,
 )
 
+pytestmark = pytest.mark.quick
+
 BLANK = math.nan
 
 

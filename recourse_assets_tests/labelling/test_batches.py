@@ -8,6 +8,8 @@ from recourse_assets import RecourseError
 from recourse_assets.labelling import batch_requests
 from recourse_assets_tests.fake_anthropic import Fault
 
+pytestmark = pytest.mark.quick
+
 
 def leave_running(claude, count, **settings):
     """Send a batch, and stop while it is in progress."""

@@ -11,6 +11,8 @@ from recourse_assets.labelling.votes import ballots_for
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.fake_judge import cases_in
 
+pytestmark = pytest.mark.quick
+
 
 def labeller(**settings):
     return AnthropicLabeller(kind="anthropic", model="claude-sonnet-5-5", max_usd=1, **settings)

@@ -16,6 +16,7 @@ def api(workspace, loopback_api):
     return loopback_api
 
 
+@pytest.mark.quick
 def test_a_wiped_home_a_grown_table_and_new_rules_buy_nothing(workspace, api):
     pairs = workspace.at("claude").get("labelled_pairs").table("pairs")
     shutil.rmtree(workspace.home / "artifacts")

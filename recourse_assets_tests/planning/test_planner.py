@@ -13,6 +13,8 @@ from recourse_assets.datasets.dataset import People
 from recourse_assets.planning.durability import still_approved, survival_by_margin
 from recourse_assets_tests.builders import make_dataset
 
+pytestmark = pytest.mark.quick
+
 FEATURES = {
     "study": {"kind": "integer", "description": "Years of study", "reason": "Too little study"},
     "age": {"kind": "integer", "description": "Age", "action": "fixed"},

@@ -51,6 +51,7 @@ def test_a_run_gives_the_same_advice_and_keeps_the_past(lender, loopback_api, da
 
 
 @pytest.mark.parametrize(("dataset", "labeller"), PARTITIONS)
+@pytest.mark.quick
 def test_the_stored_classifier_and_cost_give_the_same_plans(lender, dataset, labeller):
     key = ("recourse_plans", dataset, labeller)
     plans = stored_table(lender, "plans", *key)
@@ -59,6 +60,7 @@ def test_the_stored_classifier_and_cost_give_the_same_plans(lender, dataset, lab
     assert_still_holds(plain(plans), plain(stored_table(lender, "plans", *key)))
 
 
+@pytest.mark.quick
 def test_the_report_is_written_from_the_stored_artifacts(lender):
     materialise("write_report", "report")
     page = (lender.home / "report.html").read_text("utf-8")
@@ -67,6 +69,7 @@ def test_the_report_is_written_from_the_stored_artifacts(lender):
         assert any(plan in page for plan in plans["plan"].dropna() if plan)
 
 
+@pytest.mark.quick
 def test_the_store_alone_gives_back_the_answers_though_the_table_has_grown(lender, loopback_api):
     bought = labels(lender, "claude")
     shutil.rmtree(lender.home / "artifacts")

@@ -8,6 +8,8 @@ import recourse_assets as ra
 from recourse_assets_tests.release import observing, program
 from recourse_assets_tests.release.observing import FIXTURES, assert_still_holds, plain, released
 
+pytestmark = pytest.mark.quick
+
 
 @pytest.mark.parametrize("part", program.PARTS)
 def test_a_program_gets_the_same_results(lender, part):

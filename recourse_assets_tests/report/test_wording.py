@@ -3,6 +3,8 @@ import pytest
 from recourse_assets.config.features import Feature
 from recourse_assets.report import plan_section, style, wording
 
+pytestmark = pytest.mark.quick
+
 GLOSSARY = wording.Glossary(
     {
         "is": Feature(kind="binary", description="Married"),

@@ -10,6 +10,8 @@ import pytest
 from recourse_assets import RecourseError
 from recourse_assets.storage.artifacts import ArtifactStore, Contents, Verdict
 
+pytestmark = pytest.mark.quick
+
 KEY = ("recourse_plans", "loans", "l1")
 TABLE = pd.DataFrame({"cost": [0.5, np.nan], "status": pd.Categorical(["optimal", "impossible"])})
 

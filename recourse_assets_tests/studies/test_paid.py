@@ -52,6 +52,7 @@ def test_full_asks_for_the_papers_sizes(workspace, loopback_api):
     assert 0.9 < unpaid(workspace.at().project, request)["claude"].requests / (3 * 2 * 300 * 8) <= 1
 
 
+@pytest.mark.quick
 def test_robustness_counts_the_answers_that_a_rewording_changes(api, shrink, study):
     shrink("robustness", pairs=20, votes=1)
     answers = iter([1] * 20 + [1] * 15 + [0] * 5)
