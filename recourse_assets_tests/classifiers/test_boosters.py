@@ -13,7 +13,8 @@ from recourse_assets.classifiers.reading import read_model
 from recourse_assets.datasets.encoding import encode
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.classifiers import zoo
-from recourse_assets_tests.classifiers.test_scores import VALUE, assert_within_stated_errors
+from recourse_assets_tests.classifiers.test_scores import assert_within_stated_errors
+from recourse_assets_tests.classifiers.zoo import VALUE
 
 
 def matrix(X, y=None, **options):

@@ -15,8 +15,7 @@ from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.datasets.encoding import decode
 from recourse_assets_tests.classifiers import zoo
 from recourse_assets_tests.classifiers.test_reading import awkward_rows
-
-VALUE = {"score": "value", "cutoff": 5000}
+from recourse_assets_tests.classifiers.zoo import VALUE
 
 
 def assert_within_stated_errors(scorer, data, users_scores):

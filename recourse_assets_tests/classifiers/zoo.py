@@ -189,6 +189,7 @@ CALIBRATED = {
     "falling sigmoid of logistic": lambda: frozen(prepared(logistic()), "sigmoid", backwards=True),
 }
 
+VALUE = {"score": "value", "cutoff": 5000}
 REGRESSORS = {
     "ridge regressor": lambda: prepared(linear_model.Ridge()),
     "poisson regressor": lambda: prepared(linear_model.PoissonRegressor()),

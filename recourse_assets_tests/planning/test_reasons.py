@@ -5,7 +5,7 @@ from math import factorial
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.preprocessing import OneHotEncoder
 
 from recourse_assets.classifiers.attribution import trees
@@ -45,6 +45,45 @@ def test_attribution_equals_the_definition(name, table_slots, monkeypatch):
 
     truth = shapley_by_definition(margin, people, background)
     np.testing.assert_allclose(explainer(scorer, background)(people), truth, atol=1e-5)
+
+
+def uncalibrated_log_odds(model, people):
+    return logit(model.estimator.predict_proba(people)[:, 1].astype(float))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "merit"),
+    [
+        ("isotonic of frozen xgboost", {}, uncalibrated_log_odds),
+        ("falling sigmoid of logistic", {}, lambda model, X: -uncalibrated_log_odds(model, X)),
+        ("forest regressor", zoo.VALUE, lambda model, X: model.predict(X)),
+        (
+            "lightgbm regressor, poisson",
+            zoo.VALUE | {"approve": "below"},
+            lambda model, X: -np.log(model.predict(X)),
+        ),
+    ],
+)
+def test_attribution_of_other_scores_equals_the_definition(name, settings, merit):
+    data, model = zoo.loans(**settings), zoo.fitted(name)
+    scorer, people = read_model(model, data, 1), encode(data.X[:20], data.features)
+    background = approved_background(scorer, data, scorer.sign * data.config.cutoff)
+    truth = shapley_by_definition(
+        lambda rows: merit(model, decode(rows, data.features)), people, background
+    )
+    np.testing.assert_allclose(explainer(scorer, background)(people), truth, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["isotonic folds of logistic", "sigmoid folds of xgboost"])
+def test_attribution_over_folds_follows_that_of_the_calibrated_score(name):
+    data = zoo.loans()
+    scorer = read_model(zoo.fitted(name), data, 1)
+    people = encode(data.X[scorer.score(data.X) < 0.5][:40], data.features)
+    background = approved_background(scorer, data, 0.5)
+    truth = shapley_by_definition(scorer.score_encoded, people, background)
+    values = explainer(scorer, background)(people)
+    assert (values.argmin(axis=1) == truth.argmin(axis=1)).mean() >= 0.9
+    assert np.corrcoef(values.ravel(), truth.ravel())[0, 1] > 0.97
 
 
 def test_sampled_attribution_is_close_and_adds_up():
