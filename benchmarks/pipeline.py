@@ -13,8 +13,9 @@ from recourse_assets_tests.fake_anthropic import KEY, FakeAnthropic
 from recourse_assets_tests.workspace import RECOURSE, Workspace, loans
 
 LABELS_ALONE = """
-from recourse_assets.pipeline import labelled_pairs, partition, project
-assert labelled_pairs.labelled_pairs(partition.Partition(project.Project.open(), "loans", "claude"))
+from recourse_assets.pipeline import partition, project, recipes
+claude = partition.Partition(project.Project.open(), "loans", "claude")
+recipes.materialise(claude, "labelled_pairs")
 """
 
 
@@ -53,7 +54,7 @@ def labels(folder: Path) -> None:
         run = [*RECOURSE, "run", "--labeller", "claude"]
         measure("93,000 labels: first run, in batches", folder, run, ANTHROPIC_API_KEY=KEY)
     measure("93,000 labels: unchanged second run", folder, run)
-    lender.at("claude").project.artifacts.remove(("labelled_pairs",))
+    lender.partition("claude").project.artifacts.remove(("labelled_pairs",))
     step = [sys.executable, "-c", LABELS_ALONE]
     measure("93,000 labels: labelled_pairs alone, after a wipe", folder, step)
 

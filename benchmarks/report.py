@@ -17,9 +17,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from recourse_assets.pipeline import reports
-from recourse_assets.pipeline.partition import LABELLER_ASSETS, Partition
+from recourse_assets.pipeline.graph import assets_per
+from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import PLAIN, RECORDED, Project
+from recourse_assets.pipeline.recipes import materialise
+from recourse_assets.report.writing import ASSET, SECTIONS
 from recourse_assets.storage.artifacts import Contents
 
 PEOPLE = 1_000_000
@@ -30,7 +32,7 @@ def measure(title: str) -> None:
     before = peak = process.memory_info().rss
     start = time.process_time()
     with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(reports.report, Partition(project))
+        writing = pool.submit(materialise, Partition(project), ASSET)
         while not writing.done():
             peak = max(peak, process.memory_info().rss)
             time.sleep(0.02)
@@ -47,7 +49,7 @@ def copy_to_every_labeller(project: Project) -> None:
     """The learned cost's sections are the longest, so copies of them are a hard case."""
     for dataset in project.config.datasets:
         for labeller in project.config.labellers.keys() - {RECORDED}:
-            for asset in LABELLER_ASSETS:
+            for asset in assets_per("labeller"):
                 source, target = (
                     project.artifacts.path(asset, dataset, name) for name in (RECORDED, labeller)
                 )
@@ -69,7 +71,7 @@ def main(folder: Path) -> None:
         command = [sys.executable, "-m", "recourse_assets.cli", "run"]
         subprocess.run(command, check=True, capture_output=True)
     project = Project.open()
-    for asset in (reports.ASSET, reports.SECTIONS):
+    for asset in (ASSET, SECTIONS):
         project.artifacts.remove((asset,))
     measure("From nothing")
     measure("Nothing changed")

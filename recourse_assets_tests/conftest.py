@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 import recourse_assets as ra
 from recourse_assets.config.project import BUNDLED
+from recourse_assets.storage import fingerprints
 from recourse_assets_tests.fake_anthropic import KEY, FakeAnthropic
 from recourse_assets_tests.workspace import Workspace
 
@@ -77,3 +78,19 @@ def loopback_api(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
     with FakeAnthropic() as api:
         yield api
+
+
+@pytest.fixture
+def edit_source(monkeypatch):
+    """Makes fingerprints see a comment added to every module whose name starts so."""
+    source, edited = fingerprints._source, []
+
+    def edit(*prefixes):
+        edited.extend(prefixes)
+        fingerprints.code_version.cache_clear()
+
+    monkeypatch.setattr(
+        fingerprints, "_source", lambda name: source(name) + b"#" * name.startswith(tuple(edited))
+    )
+    yield edit
+    fingerprints.code_version.cache_clear()

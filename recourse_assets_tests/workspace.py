@@ -95,7 +95,7 @@ class Workspace:
         entry = {"kind": "anthropic", "model": "claude-haiku-5-5", "base_url": api.url}
         self.set("labellers.claude", entry | {"max_usd": 5, "max_pairs": 60} | settings)
 
-    def at(self, labeller="l1", dataset="loans"):
+    def partition(self, labeller="l1", dataset="loans"):
         return Partition(Project.open(self.config), dataset, labeller)
 
     def recourse(self, *arguments):

@@ -42,20 +42,23 @@ def plan(
     from recourse_assets.planning.reasons import blanks_warning
 
     with progress_bar() as watch:
-        at = direct.partition_for(open_project(config), dataset, labeller)
-        at = replace(at, progress=watch(f"{at}: plans"))
+        partition = direct.partition_for(open_project(config), dataset, labeller)
+        partition = replace(partition, progress=watch(f"{partition}: plans"))
         if people:
-            plans, notes = direct.plans_for_file(at, people)
+            plans, notes = direct.plans_for_file(partition, people)
         else:
-            plans = direct.current_plans(at).table("plans").drop(columns=["l1_plan", "l1_cost"])
-            notes = at.get("raw_dataset").facts["notes"]
+            plans = (
+                direct.current_plans(partition).table("plans").drop(columns=["l1_plan", "l1_cost"])
+            )
+            notes = partition.get("raw_dataset").facts["notes"]
     if keep:
-        issued.issue(at, plans, fingerprints(at), datetime.now(UTC).date())
+        issued.issue(partition, plans, fingerprints(partition), datetime.now(UTC).date())
     warning = blanks_warning(plans.loc[plans["status"] != "approved", "decisive_blanks"])
-    say_notes([*notes, *filter(None, [warning]), *_unreviewed(at)])
+    say_notes([*notes, *filter(None, [warning]), *_unreviewed(partition)])
     print_csv(_numbered(plans))
     counts = plans["status"].value_counts()
-    say(f"{at}: {', '.join(f'{n:,} {status}' for status, n in counts.items() if n) or 'nobody'}.")
+    statuses = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
+    say(f"{partition}: {statuses or 'nobody'}.")
 
 
 def allocate(
@@ -85,21 +88,25 @@ def allocate(
     if budget is None and max_gap is None:
         raise RecourseError("Give --budget, --max-gap or both.")
     with progress_bar() as watch:
-        at = direct.partition_for(project, dataset, labeller)
-        plans = direct.current_plans(replace(at, progress=watch(f"{at}: plans"))).table("plans")
-    people = candidates(at)
-    say_notes(at.get("raw_dataset").facts["notes"])
-    if at.settings.group and "group" not in people:
+        partition = direct.partition_for(project, dataset, labeller)
+        plans = direct.current_plans(
+            replace(partition, progress=watch(f"{partition}: plans"))
+        ).table("plans")
+    people = candidates(partition)
+    say_notes(partition.get("raw_dataset").facts["notes"])
+    if partition.settings.group and "group" not in people:
         if budget is None:
-            raise RecourseError(f"{no_gap_note(at)} Give --budget, to get the most approvals.")
-        say_notes([no_gap_note(at)])
+            raise RecourseError(
+                f"{no_gap_note(partition)} Give --budget, to get the most approvals."
+            )
+        say_notes([no_gap_note(partition)])
         max_gap = None
     result = choose(
         cost=people["cost"],
         approved=people["approved"],
         score=people["score"],
         group=people.get("group"),
-        advantaged=advantaged_among(at, people),
+        advantaged=advantaged_among(partition, people),
         budget=budget,
         lam=lam,
         max_gap=max_gap,
@@ -109,8 +116,8 @@ def allocate(
     shown = ["id", "group", "cost", "plan", "score_before", "score_after"]
     print_csv(_numbered(plans.assign(cost=people["cost"])[shown])[result.chosen])
     gap = f" The gap goes from {result.gap_before:.1%} to {result.gap:.1%}." * ("group" in people)
-    say(f"{at}: {result.funded:,} people chosen, for {result.spend:,.6g}.{gap}")
-    say_notes([*filter(None, [result.message]), *_unreviewed(at)])
+    say(f"{partition}: {result.funded:,} people chosen, for {result.spend:,.6g}.{gap}")
+    say_notes([*filter(None, [result.message]), *_unreviewed(partition)])
 
 
 def _numbered(plans: "pd.DataFrame") -> "pd.DataFrame":
@@ -119,7 +126,7 @@ def _numbered(plans: "pd.DataFrame") -> "pd.DataFrame":
     return plans.drop(columns=lacking).set_axis(plans.index + 1).reset_index(names="row")
 
 
-def _unreviewed(at: "Partition") -> list[str]:
+def _unreviewed(partition: "Partition") -> list[str]:
     from recourse_assets.cli.summary import unreviewed_note
 
-    return [unreviewed_note(at)] if at.settings.unreviewed else []
+    return [unreviewed_note(partition)] if partition.settings.unreviewed else []

@@ -66,11 +66,13 @@ def merge_labels(
     replace_references: Annotated[
         bool, Option("--replace-references", help="Where both have one, use the source's.")
     ] = False,
+    config: ConfigOption = None,
 ) -> None:
     """Add one label store's answers, references and spending to another. Safe to repeat."""
     from recourse_assets.labelling.store import LabelStore
     from recourse_assets.labelling.store.copying import merge
 
+    use_config(config)
     if not (source or target):
         raise RecourseError("Name the other label store, with --from or --to.")
     source, target = _store_url(source), _store_url(target)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from recourse_assets.errors import RecourseError
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 MISTAKE = 2
 """The exit code for something that the user can put right."""
 
+YesOption = Annotated[bool, typer.Option("--yes", help="Don't ask, even if it will cost money.")]
 ConfigOption = Annotated[
     Path | None,
     typer.Option(help="The config. Default: $RECOURSE_CONFIG, else ./recourse.toml if it exists."),
@@ -49,9 +52,14 @@ def say_notes(notes: Iterable[str]) -> None:
 
 
 def print_csv(table: "pd.DataFrame") -> None:
-    """No text becomes a formula in a spreadsheet."""
-    from recourse_assets.comparisons.pair_sheets import escaped
+    from recourse_assets.comparisons.pair_sheets import as_csv
 
-    texts = table.select_dtypes(exclude=["number", "bool"]).columns
-    safe = table.assign(**{name: escaped(table[name].astype("str")) for name in texts})
-    safe.to_csv(sys.stdout, index=False, lineterminator="\n", float_format="%.15g")
+    sys.stdout.write(as_csv(table, digits=15))
+
+
+def confirm(question: str, otherwise: str) -> None:
+    """Ends the command unless the user agrees. With nobody there to ask, they don't."""
+    try:
+        typer.confirm(question, abort=True, err=True)
+    except typer.Abort as refusal:
+        raise RecourseError(f"{otherwise} Add --yes to go ahead.") from refusal

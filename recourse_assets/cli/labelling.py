@@ -5,13 +5,14 @@ from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Option
 
 from recourse_assets.cli.common import (
     ConfigOption,
     DatasetOption,
     LabellerOption,
+    YesOption,
+    confirm,
     open_project,
     print_csv,
     say,
@@ -32,8 +33,8 @@ def estimate(
     from recourse_assets.pipeline.direct import partition_for
     from recourse_assets.pipeline.estimates import unpaid
 
-    at = partition_for(open_project(config), dataset, labeller)
-    print(estimate_in_words(str(at), unpaid(at)))
+    partition = partition_for(open_project(config), dataset, labeller)
+    print(estimate_in_words(str(partition), unpaid(partition)))
 
 
 def estimate_in_words(subject: str, price: "Estimate") -> str:
@@ -67,21 +68,21 @@ def pairs(
     """Write a file of pairs for people to fill in with a spreadsheet."""
     from recourse_assets.comparisons.pair_files import write_pairs
     from recourse_assets.pipeline.comparisons import stored_pairs
-    from recourse_assets.pipeline.direct import current_graph, partition_for
+    from recourse_assets.pipeline.direct import partition_for, up_to_date
     from recourse_assets.pipeline.project import PLAIN
     from recourse_assets.pipeline.tables import stored_dataset
 
-    at = partition_for(open_project(config), dataset, labeller or PLAIN)
+    partition = partition_for(open_project(config), dataset, labeller or PLAIN)
     if labeller:
-        answered = _labels(at.project, dataset, labeller).drop_duplicates("id")
+        answered = _labels(partition.project, dataset, labeller).drop_duplicates("id")
         chosen = answered.drop(columns="rater", errors="ignore").iloc[skip : skip + count]
     else:
-        current_graph(at)
-        chosen = stored_pairs(at, limit=skip + count, start=skip)
+        up_to_date(partition, "comparison_graph")
+        chosen = stored_pairs(partition, limit=skip + count, start=skip)
     if chosen.empty:
         raise RecourseError(f"There are no pairs after the first {skip:,}. Lower --skip.")
-    write_pairs(chosen.assign(harder=None, reason=None), stored_dataset(at), out)
-    folder = (at.project.config.path or Path("recourse.toml")).absolute().parent
+    write_pairs(chosen.assign(harder=None, reason=None), stored_dataset(partition), out)
+    folder = (partition.project.config.path or Path("recourse.toml")).absolute().parent
     path = out.absolute()
     if path.is_relative_to(folder):
         path = path.relative_to(folder)
@@ -125,9 +126,9 @@ def agreement(
 
 def _labels(project: "Project", dataset: str, labeller: str) -> "pd.DataFrame":
     from recourse_assets.comparisons.pairs import labelled
-    from recourse_assets.pipeline.direct import current_labels, partition_for
+    from recourse_assets.pipeline.direct import partition_for, up_to_date
 
-    labels = current_labels(partition_for(project, dataset, labeller))
+    labels = up_to_date(partition_for(project, dataset, labeller), "labelled_pairs")
     if labels.skipped:
         raise RecourseError(labels.skipped)
     return labelled(labels.table("pairs"))
@@ -135,7 +136,7 @@ def _labels(project: "Project", dataset: str, labeller: str) -> "pd.DataFrame":
 
 def resample(
     dataset: DatasetOption,
-    yes: Annotated[bool, Option("--yes", help="Don't ask, even if it will cost money.")] = False,
+    yes: YesOption = False,
     config: ConfigOption = None,
 ) -> None:
     """Replace the frozen reference with one from today's table, which changes the pairs."""
@@ -144,15 +145,12 @@ def resample(
     from recourse_assets.pipeline.partition import Partition
     from recourse_assets.pipeline.references import replace_reference
 
-    at = Partition(open_project(config), dataset)
-    data = read_dataset(dataset, at.settings)
-    prices = unpaid_after_resampling(at, data)
+    partition = Partition(open_project(config), dataset)
+    data = read_dataset(dataset, partition.settings)
+    prices = unpaid_after_resampling(partition, data)
     for name, price in prices.items():
         say(estimate_in_words(f"After resampling, {dataset} / {name}", price))
     if not yes and any(price.requests for price in prices.values()):
-        try:
-            typer.confirm("Replace the reference?", abort=True, err=True)
-        except typer.Abort as refusal:
-            raise RecourseError("Nothing was changed. Add --yes to go ahead.") from refusal
-    replace_reference(at, data.reference)
+        confirm("Replace the reference?", otherwise="Nothing was changed.")
+    replace_reference(partition, data.reference)
     say(f"Replaced the reference of {dataset}. Stored answers are kept. Next: `recourse run`.")

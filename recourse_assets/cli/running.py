@@ -9,7 +9,7 @@ from typer import Option
 from recourse_assets.cli.common import MISTAKE, ConfigOption, open_project, say
 
 if TYPE_CHECKING:
-    from recourse_assets.defs.launching import Outcome
+    from recourse_assets.defs.launching import RunSummary
     from recourse_assets.pipeline.project import Project
 
 PortOption = Annotated[int, Option(min=1, max=65535, help="The UI's port, on loopback.")]
@@ -51,7 +51,7 @@ def run(
     finish(outcomes)
 
 
-def finish(outcomes: list["Outcome"]) -> None:
+def finish(outcomes: list["RunSummary"]) -> None:
     """Says each fault once, and exits accordingly."""
     faults = list(dict.fromkeys(fault for outcome in outcomes for fault in outcome.faults))
     for fault in faults:
@@ -76,7 +76,7 @@ def _selection(
     }
 
 
-def _outcome_in_words(outcome: "Outcome", seconds: float) -> str:
+def _outcome_in_words(outcome: "RunSummary", seconds: float) -> str:
     name = " / ".join(filter(None, [outcome.dataset, outcome.labeller])) or "report"
     counts = {"built": outcome.rebuilt, "reused": outcome.reused, "skipped": outcome.skipped}
     done = [f"{len(assets)} {word}" for word, assets in counts.items() if assets]

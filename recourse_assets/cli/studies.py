@@ -3,10 +3,16 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
 from typer import Argument, Option
 
-from recourse_assets.cli.common import ConfigOption, open_project, say, say_notes
+from recourse_assets.cli.common import (
+    ConfigOption,
+    YesOption,
+    confirm,
+    open_project,
+    say,
+    say_notes,
+)
 from recourse_assets.cli.labelling import estimate_in_words
 from recourse_assets.cli.running import finish
 from recourse_assets.errors import RecourseError
@@ -33,7 +39,7 @@ def study(
     experts: Annotated[
         Path | None, Option(help="For humans: experts' ranks, trends and dependencies.")
     ] = None,
-    yes: Annotated[bool, Option("--yes", help="Don't ask, even if it will cost money.")] = False,
+    yes: YesOption = False,
     config: ConfigOption = None,
 ) -> None:
     """Run an experiment of the two papers, and write its table and figure."""
@@ -61,10 +67,7 @@ def _agreed_to_pay(project: "Project", request: "Request", yes: bool) -> bool:
     for name, price in prices.items():
         say(estimate_in_words(f"{request.name} / {name}", price))
     if prices and not yes:
-        try:
-            typer.confirm("Buy these answers?", abort=True, err=True)
-        except typer.Abort as refusal:
-            raise RecourseError("Nothing was bought. Add --yes to go ahead.") from refusal
+        confirm("Buy these answers?", otherwise="Nothing was bought.")
     return yes or bool(prices)
 
 

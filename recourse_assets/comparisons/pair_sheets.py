@@ -23,6 +23,13 @@ def escaped(texts: pd.Series) -> pd.Series:
     return texts.str.replace(r"^('*\s*[=+@-])", r"'\1", regex=True)
 
 
+def as_csv(table: pd.DataFrame, digits: int) -> str:
+    """With numbers to so many significant digits, and no text that becomes a formula."""
+    texts = table.select_dtypes(exclude=["number", "bool"]).columns
+    safe = table.assign(**{name: escaped(table[name].astype("str")) for name in texts})
+    return str(safe.to_csv(index=False, lineterminator="\n", float_format=f"%.{digits}g"))
+
+
 def unescaped(texts: pd.Series) -> pd.Series:
     return texts.str.replace(r"^'('*\s*[=+@-])", r"\1", regex=True)
 

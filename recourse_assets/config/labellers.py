@@ -1,6 +1,9 @@
-"""The kinds of labeller: `[labellers.NAME]`."""
+"""The kinds of labeller: `[labellers.NAME]`.
 
-from typing import Annotated, Literal
+Each kind says whether it `can_spend` money. There is no default, since a free one runs unasked.
+"""
+
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -12,12 +15,16 @@ PairCount = Annotated[int, Field(ge=1, le=MAX_PAIRS)]
 
 
 class DistanceLabeller(Section):
+    can_spend: ClassVar[Literal[False]] = False
+
     kind: Literal["distance"]
     distance: Literal["l0", "l1", "l2", "mad", "combo", "cdf"]
     max_pairs: PairCount = 2400
 
 
 class StatedLabeller(Section):
+    can_spend: ClassVar[Literal[False]] = False
+
     kind: Literal["stated"]
     prices: dict[str, FormulaText] = Field(min_length=1, max_length=MAX_FEATURES + MAX_ACTIONS)
     unit: str = Field(default="", max_length=40)
@@ -26,6 +33,8 @@ class StatedLabeller(Section):
 
 
 class FileLabeller(Section):
+    can_spend: ClassVar[Literal[False]] = False
+
     kind: Literal["file"]
     path: ConfigPath
     description: str = ""
@@ -39,6 +48,8 @@ class Price(Section):
 
 
 class AnthropicLabeller(Section):
+    can_spend: ClassVar[Literal[True]] = True
+
     kind: Literal["anthropic"]
     max_usd: float = Field(ge=0, le=1e9)
     price: Price | None = None

@@ -5,9 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from recourse_assets.pipeline.partition import DATASET_ASSETS, LABELLER_ASSETS
-
-LEAD_TO_SPENDING = {"synthetic_recourses", "comparison_graph", "labelled_pairs"}
+from recourse_assets.pipeline.graph import assets_per, leads_to_spending
 
 
 @dataclass(frozen=True)
@@ -24,14 +22,14 @@ NIGHTLY = Stages("nightly_datasets", "nightly_plans")
 
 
 def pipeline_jobs() -> list[Any]:
-    def unpaid(assets: tuple[str, ...]) -> list[str]:
-        return [asset for asset in assets if asset not in LEAD_TO_SPENDING]
+    def unpaid(per: str) -> list[str]:
+        return [asset for asset in assets_per(per) if not leads_to_spending(asset)]
 
     selections = {
-        FULL.datasets: list(DATASET_ASSETS),
-        FULL.labellers: list(LABELLER_ASSETS),
-        FULL.report: ["report"],
-        NIGHTLY.datasets: unpaid(DATASET_ASSETS),
-        NIGHTLY.labellers: unpaid(LABELLER_ASSETS),
+        FULL.datasets: assets_per("dataset"),
+        FULL.labellers: assets_per("labeller"),
+        FULL.report: assets_per("project"),
+        NIGHTLY.datasets: unpaid("dataset"),
+        NIGHTLY.labellers: unpaid("labeller"),
     }
     return [dg.define_asset_job(name, assets) for name, assets in selections.items()]

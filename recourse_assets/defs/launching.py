@@ -8,12 +8,12 @@ from typing import Any
 
 import dagster as dg
 
+from recourse_assets.defs.assets import MISTAKE
 from recourse_assets.defs.build import assemble
 from recourse_assets.defs.housekeeping import HOST_TAG, clear_up
 from recourse_assets.defs.instance import open_instance
 from recourse_assets.defs.jobs import FULL, NIGHTLY
 from recourse_assets.defs.partitions import partition_key
-from recourse_assets.defs.wiring import MISTAKE
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.partition import Watcher
 from recourse_assets.pipeline.project import Project
@@ -25,20 +25,20 @@ Result = dg.ExecuteInProcessResult | dg.JobExecutionResult
 
 
 @dataclass(frozen=True)
-class Fault:
+class RunFailure:
     message: str
     mistake: bool
     """Whether the user can put it right."""
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunSummary:
     """How one run ended. The first three fields name assets."""
 
     rebuilt: list[str]
     reused: list[str]
     skipped: list[str]
-    faults: list[Fault]
+    faults: list[RunFailure]
     dataset: str = ""
     labeller: str = ""
 
@@ -51,7 +51,7 @@ class Launcher:
 
     def stages(
         self, selection: Mapping[str, Sequence[str]], *, nightly: bool = False
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[RunSummary]:
         """Each dataset, then its labellers, then the report, whatever has failed before."""
         jobs = NIGHTLY if nightly else FULL
         for dataset, labellers in selection.items():
@@ -64,7 +64,7 @@ class Launcher:
 
     def run(
         self, job: str, dataset: str = "", labeller: str = "", config: dict[str, Any] | None = None
-    ) -> Outcome:
+    ) -> RunSummary:
         result = self._executing(job)(
             run_config=QUIET | (config or {}),
             instance=self._instance,
@@ -76,7 +76,7 @@ class Launcher:
         done = {
             asset: shown[asset]["reused"].value for asset in shown if "skipped" not in shown[asset]
         }
-        return Outcome(
+        return RunSummary(
             rebuilt=[asset for asset, reused in done.items() if not reused],
             reused=[asset for asset, reused in done.items() if reused],
             skipped=[asset for asset in shown if asset not in done],
@@ -94,24 +94,24 @@ class Launcher:
         return partial(in_process, raise_on_error=False)
 
 
-def _faults(result: Result) -> list[Fault]:
+def _faults(result: Result) -> list[RunFailure]:
     if result.success:
         return []
     faults = [
-        Fault(f"check {check.check_name} failed: {check.description}", mistake=False)
+        RunFailure(f"check {check.check_name} failed: {check.description}", mistake=False)
         for check in result.get_asset_check_evaluations()
         if not check.passed and check.severity is dg.AssetCheckSeverity.ERROR
     ]
     for event in result.get_step_failure_events():
         failure = event.step_failure_data
         if own := failure.user_failure_data:
-            faults.append(Fault(own.description or "", bool(own.metadata[MISTAKE].value)))
+            faults.append(RunFailure(own.description or "", bool(own.metadata[MISTAKE].value)))
         elif not faults:
-            faults.append(Fault(failure.error_display_string, mistake=False))
+            faults.append(RunFailure(failure.error_display_string, mistake=False))
     for event in result.filter_events(lambda each: each.is_job_failure):
         ending = event.job_failure_data
         if (error := ending.error) and not ending.first_step_failure_event:
             message = error.message.strip()
             mistake = error.cls_name == RecourseError.__name__
-            faults.append(Fault(message.partition(": ")[2] if mistake else message, mistake))
-    return list(dict.fromkeys(faults)) or [Fault("The run failed; see `recourse ui`.", False)]
+            faults.append(RunFailure(message.partition(": ")[2] if mistake else message, mistake))
+    return list(dict.fromkeys(faults)) or [RunFailure("The run failed; see `recourse ui`.", False)]

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import dagster as dg
@@ -11,7 +12,7 @@ from recourse_assets.storage.artifacts import Artifact, Verdict
 PREVIEW_ROWS = 10
 
 
-def metadata_of(artifact: Artifact) -> dict[str, Any]:
+def metadata_of(artifact: Artifact, pictures: Mapping[str, bytes]) -> dict[str, Any]:
     metadata: dict[str, Any] = {
         "reused": artifact.reused,
         "folder": dg.MetadataValue.path(artifact.store.path(*artifact.key)),
@@ -22,10 +23,9 @@ def metadata_of(artifact: Artifact) -> dict[str, Any]:
         metadata["skipped"] = artifact.skipped
     if artifact.table_names:
         metadata |= _main_table(artifact)
-    for name in artifact.manifest.digests:
-        if name.endswith(".png"):
-            picture = base64.b64encode(artifact.file(name)).decode()
-            metadata[name] = dg.MetadataValue.md(f"![{name}](data:image/png;base64,{picture})")
+    for name, png in pictures.items():
+        encoded = base64.b64encode(png).decode()
+        metadata[name] = dg.MetadataValue.md(f"![{name}](data:image/png;base64,{encoded})")
     return metadata
 
 

@@ -1,23 +1,18 @@
 """The two kinds of partition, both from the config."""
 
-from dataclasses import dataclass
-
 import dagster as dg
 
 from recourse_assets.config.project import Config
 
-
-@dataclass(frozen=True)
-class Partitions:
-    dataset: dg.StaticPartitionsDefinition
-    dataset_and_labeller: dg.MultiPartitionsDefinition
+Partitions = dict[str, dg.PartitionsDefinition]
+"""By what a step has one artifact `per`."""
 
 
 def partitions_of(config: Config) -> Partitions:
     datasets = dg.StaticPartitionsDefinition(list(config.datasets))
     labellers = dg.StaticPartitionsDefinition(list(config.labellers))
     both = dg.MultiPartitionsDefinition({"dataset": datasets, "labeller": labellers})
-    return Partitions(datasets, both)
+    return {"dataset": datasets, "labeller": both}
 
 
 def partition_key(dataset: str, labeller: str = "") -> str:

@@ -6,9 +6,8 @@ from typing import Any, Self
 import dagster as dg
 from pydantic import Field
 
-from recourse_assets.defs.assets import LABELLING_POOL
+from recourse_assets.defs.assets import LABELLING_POOL, RESOURCES, RETRIES, working_on
 from recourse_assets.defs.metadata import metadata_of
-from recourse_assets.defs.wiring import RESOURCES, RETRIES, working_on
 from recourse_assets.studies.catalogue import STUDIES
 from recourse_assets.studies.request import Request
 from recourse_assets.studies.running import ASSET, run_study
@@ -50,12 +49,15 @@ class StudyConfig(dg.Config):
     pool=LABELLING_POOL,
 )
 def study(context: dg.AssetExecutionContext, config: StudyConfig) -> dg.MaterializeResult[None]:
-    with working_on(context.op_execution_context, ASSET) as at:
+    with working_on(context.op_execution_context, ASSET) as partition:
         request = config.request(context.partition_key)
-        artifact = run_study(at.project, request, buy=config.buy, progress=at.progress)
+        artifact = run_study(
+            partition.project, request, buy=config.buy, progress=partition.progress
+        )
         artifact.store.clear_failure(artifact.key)
+    pictures = {n: artifact.file(n) for n in artifact.manifest.digests if n.endswith(".png")}
     version = dg.DataVersion(artifact.version)
-    return dg.MaterializeResult(metadata=metadata_of(artifact), data_version=version)
+    return dg.MaterializeResult(metadata=metadata_of(artifact, pictures), data_version=version)
 
 
 study_job = dg.define_asset_job(JOB, [ASSET])

@@ -60,7 +60,7 @@ def buy_labels(
 
     Any number of processes may do this at once, on the same pairs or on others.
     """
-    if pairs is None or not isinstance(labeller, AnthropicLabeller):
+    if pairs is None or not labeller.can_spend:
         return Purchase()
     questions, _ = ballots_for(labeller, data, pairs)
     return buy(name, questions, store, _counting(len(pairs), progress))
@@ -70,7 +70,7 @@ def estimate(
     name: str, labeller: Labeller, data: Dataset, pairs: pd.DataFrame | None, store: LabelStore
 ) -> Estimate:
     """What `buy_labels` would send and spend."""
-    if pairs is None or not isinstance(labeller, AnthropicLabeller):
+    if pairs is None or not labeller.can_spend:
         return Estimate()
     return estimate_questions(name, ballots_for(labeller, data, pairs)[0], store)
 

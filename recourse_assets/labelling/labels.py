@@ -70,12 +70,12 @@ def _labels_by(cost: Cost, pairs: pd.DataFrame) -> Labels:
     return Labels(pairs, _counts(pairs))
 
 
-def label_file(labeller: FileLabeller, data: Dataset) -> Path:
-    return Path(str(labeller.path).replace(PLACEHOLDER, data.name))
+def label_file(labeller: FileLabeller, dataset: str) -> Path:
+    return Path(str(labeller.path).replace(PLACEHOLDER, dataset))
 
 
 def file_labels(name: str, labeller: FileLabeller, data: Dataset) -> Labels:
-    path = label_file(labeller, data)
+    path = label_file(labeller, data.name)
     if not path.exists():
         # A path that fits another dataset is right, and merely has nothing for this one.
         if not glob.glob(glob.escape(str(labeller.path)).replace(PLACEHOLDER, "*")):  # noqa: PTH207

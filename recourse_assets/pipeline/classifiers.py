@@ -14,9 +14,13 @@ from recourse_assets.classifiers.quality import favourable_class, holdout_qualit
 from recourse_assets.classifiers.reading import on_any_row
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
+from recourse_assets.pipeline.graph import TABLE
+from recourse_assets.pipeline.narrowing import by_content, narrowed
 from recourse_assets.pipeline.partition import Partition
-from recourse_assets.pipeline.tables import TABLE, schema_of, stored_dataset
-from recourse_assets.storage.artifacts import Artifact, Contents
+from recourse_assets.pipeline.recipes import Recipe, storing
+from recourse_assets.pipeline.scope import Scope
+from recourse_assets.pipeline.tables import stored_dataset
+from recourse_assets.storage.artifacts import Contents
 from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
 
 MODEL = "model.skops"
@@ -31,25 +35,19 @@ class Classifier:
     """Its column of `predict_proba`."""
 
 
-def classifier(at: Partition) -> Artifact:
-    raw, source = at.get("raw_dataset"), at.settings.classifier
-    training = [
-        raw.version_of(*TABLE),
-        schema_of(raw, "kind", "levels", "action"),
-        at.settings.model_dump(include={"seed", "inputs", "derived"}),
-        version("scikit-learn"),
-        code_version("classifiers/trainers", "classifiers/directions"),
-    ]
-    origin = file_digest(source) if isinstance(source, Path) else fingerprint(source, training)
-    reading = at.settings.model_dump(
-        include={"cutoff", "favourable_class", "trusted_types", *_SCORE_KEYS}
-    )
-    code = code_version("datasets", "classifiers", "pipeline/classifiers")
-    inputs = [origin, training, reading, code]
-    return at.refresh("classifier", inputs, lambda: _contents(stored_dataset(at), origin))
+def _origin(scope: Scope) -> str:
+    """What the model itself comes from. Judging it by another cutoff makes no new model."""
+    source = scope.settings.classifier
+    if isinstance(source, Path):
+        return file_digest(source)
+    table = scope.get("raw_dataset").version_of(*TABLE)
+    settings = narrowed(scope.settings, ["seed", "inputs", "derived"])
+    training = [source, table, by_content(scope.features()), by_content(settings)]
+    return fingerprint(training, version("scikit-learn"), code_version("classifiers.trainers"))
 
 
-def _contents(data: Dataset, origin: str) -> Contents:
+def _contents(scope: Scope) -> Contents:
+    data, origin = stored_dataset(scope), _origin(scope)
     source = data.config.classifier
     if isinstance(source, Path):
         model, files = on_any_row(load_classifier(source, data), data), {}
@@ -69,15 +67,18 @@ def _contents(data: Dataset, origin: str) -> Contents:
     )
 
 
-def stored_classifier(at: Partition, data: Dataset) -> Classifier:
-    stored, source = at.get("classifier"), at.settings.classifier
+CLASSIFIER = Recipe(storing(_contents), also=lambda scope: version("scikit-learn"))
+
+
+def stored_classifier(partition: Partition, data: Dataset) -> Classifier:
+    stored, source = partition.get("classifier"), partition.settings.classifier
     if MODEL in stored.manifest.digests:
         model = classifier_from_bytes(stored.file(MODEL))
     elif isinstance(source, Path) and file_digest(source) == stored.facts["origin"]:
         model = load_classifier(source, data)
     else:
         raise RecourseError(
-            f"The classifier of {at.dataset} has changed since it was materialised. "
+            f"The classifier of {partition.dataset} has changed since it was materialised. "
             "Materialise it again, or use `recourse run`."
         )
     return Classifier(model, stored.facts["favourable_column"])

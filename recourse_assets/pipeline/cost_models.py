@@ -1,43 +1,31 @@
 """`cost_models`: the learned costs, and all that can be said of them from the labels alone."""
 
-from recourse_assets.costs.files import cost_from_bytes
 from recourse_assets.costs.fitting import fit_models
-from recourse_assets.costs.learned import LearnedCost
 from recourse_assets.evaluation.agreement import curve_verdict
 from recourse_assets.evaluation.metric_table import label_tables
-from recourse_assets.pipeline.partition import Partition
+from recourse_assets.pipeline.pricing import model_file
+from recourse_assets.pipeline.recipes import Recipe, storing
 from recourse_assets.pipeline.references import schema_digest
-from recourse_assets.pipeline.tables import REFERENCE, schema_of, stored_dataset
-from recourse_assets.storage.artifacts import Artifact, Contents
-from recourse_assets.storage.fingerprints import code_version
-
-ASSET = "cost_models"
-_SUFFIX = ".safetensors"
+from recourse_assets.pipeline.scope import Scope
+from recourse_assets.pipeline.tables import stored_dataset
+from recourse_assets.storage.artifacts import Contents
 
 
-def cost_models(at: Partition) -> Artifact:
-    labels, raw, settings = at.find("labelled_pairs"), at.get("raw_dataset"), at.settings
-    fix = f"Use `recourse run --labeller {at.labeller}`."
+def _skip(scope: Scope) -> str | None:
+    labels, fix = scope.find("labelled_pairs"), f"Use `recourse run --labeller {scope.labeller}`."
     if labels is None:
-        return at.skip(ASSET, f"No labels are stored. {fix}")
+        return f"No labels are stored. {fix}"
     if labels.skipped:
-        return at.skip(ASSET, labels.skipped)
-    if labels.facts.get("schema") != schema_digest(at):
-        return at.skip(ASSET, f"The features have changed since the labels were made. {fix}")
-    if not (usable := labels.checks["labels_usable"]).passed:
-        return at.skip(ASSET, f"The labels failed their check: {usable.message}")
-    inputs = [
-        labels.version,
-        raw.version_of(REFERENCE),
-        schema_of(raw, "protected", "description"),
-        [settings.cost.models, settings.experts, settings.seed],
-        code_version("costs", "evaluation", "pipeline/cost_models"),
-    ]
-    return at.refresh(ASSET, inputs, lambda: _contents(at, labels))
+        return labels.skipped
+    if labels.facts.get("schema") != schema_digest(scope):
+        return f"The features have changed since the labels were made. {fix}"
+    usable = labels.checks["labels_usable"]
+    return None if usable.passed else f"The labels failed their check: {usable.message}"
 
 
-def _contents(at: Partition, labels: Artifact) -> Contents:
-    data, pairs, seed = stored_dataset(at), labels.table("pairs"), at.settings.seed
+def _contents(scope: Scope) -> Contents:
+    labels = scope.get("labelled_pairs")
+    data, pairs, seed = stored_dataset(scope), labels.table("pairs"), scope.settings.seed
     models = fit_models(data, pairs, seed)
     tables = label_tables(models, data, pairs, seed)
     return Contents(
@@ -52,9 +40,4 @@ def _contents(at: Partition, labels: Artifact) -> Contents:
     )
 
 
-def model_file(name: str) -> str:
-    return name + _SUFFIX
-
-
-def stored_model(models: Artifact, name: str) -> LearnedCost:
-    return cost_from_bytes(models.file(model_file(name)))
+COST_MODELS = Recipe(storing(_contents), _skip)

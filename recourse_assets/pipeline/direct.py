@@ -4,67 +4,59 @@ from pathlib import Path
 
 import pandas as pd
 
-from recourse_assets.config.labellers import FileLabeller
 from recourse_assets.datasets.loading import read_people
 from recourse_assets.errors import RecourseError
-from recourse_assets.pipeline import (
-    classifiers,
-    comparisons,
-    cost_models,
-    labelled_pairs,
-    recourse_plans,
-    tables,
-)
+from recourse_assets.pipeline import classifiers, tables
+from recourse_assets.pipeline.graph import STEPS, learns_its_cost
 from recourse_assets.pipeline.partition import Partition
-from recourse_assets.pipeline.pricing import Pricing, learns_its_cost, pricing_of
+from recourse_assets.pipeline.pricing import Pricing, pricing_of
 from recourse_assets.pipeline.project import PLAIN, RECORDED, Project
+from recourse_assets.pipeline.recipes import materialise
 from recourse_assets.planning.planner import Planner
 from recourse_assets.storage.artifacts import Artifact
 
 
 def partition_for(project: Project, dataset: str, labeller: str | None) -> Partition:
     """By default the recorded labels where the dataset has them, else L1."""
-    at = Partition(project, dataset, labeller or RECORDED)
-    project.config.labeller(at.labeller)
-    tables.raw_dataset(at)
-    if labeller is None and current_labels(at).skipped:
+    partition = Partition(project, dataset, labeller or RECORDED)
+    project.config.labeller(partition.labeller)
+    materialise(partition, "raw_dataset")
+    if labeller is None and up_to_date(partition, "labelled_pairs").skipped:
         return Partition(project, dataset, PLAIN)
-    return at
+    return partition
 
 
-def current_graph(at: Partition) -> Artifact:
-    comparisons.synthetic_recourses(at)
-    return comparisons.comparison_graph(at)
+def up_to_date(partition: Partition, asset: str, *, after: str = "raw_dataset") -> Artifact:
+    """With all that it needs. The table, and `after` with its inputs, are taken as current."""
+    due = _needed(partition, asset) - _needed(partition, after)
+    return [materialise(partition, name, buy=False) for name in STEPS if name in due][-1]
 
 
-def current_labels(at: Partition) -> Artifact:
-    if not isinstance(at.labeller_settings, FileLabeller):
-        current_graph(at)
-    return labelled_pairs.read_stored_labels(at, [])
+def _needed(partition: Partition, asset: str) -> set[str]:
+    inputs = STEPS[asset].inputs_for(partition)
+    return {asset}.union(*(_needed(partition, each.asset) for each in inputs))
 
 
-def current_pricing(at: Partition) -> Pricing:
-    if learns_its_cost(at):
-        current_labels(at)
-        cost_models.cost_models(at)
-    pricing = pricing_of(at)
+def current_pricing(partition: Partition) -> Pricing:
+    if learns_its_cost(partition):
+        up_to_date(partition, "cost_models")
+    pricing = pricing_of(partition)
     if pricing.skipped:
         raise RecourseError(f"{pricing.skipped} Choose another --labeller, such as {PLAIN}.")
     return pricing
 
 
-def current_plans(at: Partition) -> Artifact:
-    current_pricing(at)
-    classifiers.classifier(at)
-    return recourse_plans.recourse_plans(at)
+def current_plans(partition: Partition) -> Artifact:
+    current_pricing(partition)
+    return up_to_date(partition, "recourse_plans", after="cost_models")
 
 
-def plans_for_file(at: Partition, path: Path) -> tuple[pd.DataFrame, tuple[str, ...]]:
+def plans_for_file(partition: Partition, path: Path) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """Plans for the people in a file, and notes on how it was read."""
-    data = tables.stored_dataset(at)
+    data = tables.stored_dataset(partition)
     people = read_people(path, data)
-    cost = current_pricing(at).cost(data)
-    classifiers.classifier(at)
-    chosen = classifiers.stored_classifier(at, data)
+    cost = current_pricing(partition).cost(data)
+    up_to_date(partition, "classifier")
+    chosen = classifiers.stored_classifier(partition, data)
     planner = Planner(chosen.model, data, cost, favourable=chosen.favourable)
-    return planner.plans(people, progress=at.progress), people.notes
+    return planner.plans(people, progress=partition.progress), people.notes

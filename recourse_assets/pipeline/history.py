@@ -7,55 +7,56 @@ import pandas as pd
 
 from recourse_assets.config.dataset import DriftBounds
 from recourse_assets.pipeline import issued
-from recourse_assets.pipeline.partition import Partition
+from recourse_assets.pipeline.recipes import Recipe, refresh
+from recourse_assets.pipeline.scope import Scope
 from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
 
-ASSET = "history"
 # Each evaluation is an artifact of its own, which is never written again and so never lost.
 FOLDER = "evaluations"
 _WATCHED = {"gap": "The gap", "no_plan": "The share of rejected people with no plan"}
 
 
-def history(at: Partition) -> Artifact:
-    plans, allocation = at.get("recourse_plans"), at.get("fairness_allocation")
-    if allocation.skipped:
-        return at.skip(ASSET, allocation.skipped)
-    now, store = datetime.now(UTC), at.project.artifacts
+def _history(scope: Scope) -> Artifact:
+    now = datetime.now(UTC)
+    return refresh(scope, lambda: _contents(scope, now), now.date())
 
-    def build() -> Contents:
-        issued.issue(at, plans.table("plans"), plans.facts["fingerprints"], now.date())
-        batches = issued.recheck(at)
-        figures = _figures(at, plans, allocation, batches)
-        earlier = _evaluations(at)
-        latest = {"evaluated": now.isoformat(timespec="seconds"), **figures}
-        store.write((*at.key(FOLDER), f"{now:%Y%m%dT%H%M%S%f}"), "", Contents(facts=latest))
-        steady = _steadiness(earlier[-1] if earlier else None, latest, at.settings.drift)
-        return Contents(
-            {"history": pd.DataFrame([*earlier, latest]), "issued": batches},
-            facts=figures,
-            checks={"figures_are_steady": steady},
-        )
 
-    versions = [each.version for each in (plans, allocation, at.get("classifier"))]
-    return at.refresh(ASSET, [now.date(), versions, at.settings.drift], build)
+HISTORY = Recipe(_history, skip=lambda scope: scope.get("fairness_allocation").skipped)
+
+
+def _contents(scope: Scope, now: datetime) -> Contents:
+    plans, allocation = scope.get("recourse_plans"), scope.get("fairness_allocation")
+    issued.issue(scope, plans.table("plans"), plans.facts["fingerprints"], now.date())
+    batches = issued.recheck(scope)
+    figures = _figures(scope, plans, allocation, batches)
+    earlier = _evaluations(scope)
+    latest = {"evaluated": now.isoformat(timespec="seconds"), **figures}
+    key = (*scope.key(FOLDER), f"{now:%Y%m%dT%H%M%S%f}")
+    scope.project.artifacts.write(key, "", Contents(facts=latest))
+    steady = _steadiness(earlier[-1] if earlier else None, latest, scope.settings.drift)
+    return Contents(
+        {"history": pd.DataFrame([*earlier, latest]), "issued": batches},
+        facts=figures,
+        checks={"figures_are_steady": steady},
+    )
 
 
 def _figures(
-    at: Partition, plans: Artifact, allocation: Artifact, batches: pd.DataFrame
+    scope: Scope, plans: Artifact, allocation: Artifact, batches: pd.DataFrame
 ) -> dict[str, Any]:
     rejected, checked = plans.facts["rejected"], batches[batches["still_pass"].notna()]
     return {
         **{name: plans.facts[name] for name in ("people", "rejected", "with_plan", "median_cost")},
         "no_plan": 1 - plans.facts["with_plan"] / rejected if rejected else 0.0,
         "gap": allocation.facts["gap_before"],
-        "auc": at.get("classifier").facts["auc"],
+        "auc": scope.get("classifier").facts["auc"],
         "issued_plans": int(checked["plans"].sum()),
         "still_pass": int(checked["still_pass"].sum()),
     }
 
 
-def _evaluations(at: Partition) -> list[dict[str, Any]]:
-    store, key = at.project.artifacts, at.key(FOLDER)
+def _evaluations(scope: Scope) -> list[dict[str, Any]]:
+    store, key = scope.project.artifacts, scope.key(FOLDER)
     found = (store.find((*key, name)) for name in store.children(key))
     return [evaluation.facts for evaluation in found if evaluation]
 

@@ -16,28 +16,32 @@ from recourse_assets.storage.fingerprints import fingerprint
 FOLDER = "issued_plans"
 
 
-def issue(at: Partition, plans: pd.DataFrame, fingerprints: dict[str, str], day: date) -> None:
+def issue(
+    partition: Partition, plans: pd.DataFrame, fingerprints: dict[str, str], day: date
+) -> None:
     """Keeps the rows that have a plan, unless just these were issued on an earlier day."""
-    store, planned = at.project.artifacts, plans[plans["status"].isin(WITH_PLAN)]
+    store, planned = partition.project.artifacts, plans[plans["status"].isin(WITH_PLAN)]
     version = fingerprint(fingerprints, int(pd.util.hash_pandas_object(planned).sum()))
-    earlier = [name for name in store.children(at.key(FOLDER)) if name.endswith(version[:12])]
+    earlier = [
+        name for name in store.children(partition.key(FOLDER)) if name.endswith(version[:12])
+    ]
     name = earlier[0] if earlier else f"{day}-{version[:12]}"
     facts = {"issued": name.rpartition("-")[0], "plans": len(planned), **fingerprints}
     store.refresh(
-        (*at.key(FOLDER), name), version, lambda: Contents({"plans": planned}, facts=facts)
+        (*partition.key(FOLDER), name), version, lambda: Contents({"plans": planned}, facts=facts)
     )
 
 
-def recheck(at: Partition) -> pd.DataFrame:
+def recheck(partition: Partition) -> pd.DataFrame:
     """One row a batch. `still_pass` is blank for one that is damaged or has other features."""
-    store, data = at.project.artifacts, stored_dataset(at)
-    classifier = stored_classifier(at, data)
+    store, data = partition.project.artifacts, stored_dataset(partition)
+    classifier = stored_classifier(partition, data)
     columns = [f"to.{name}" for name in data.features]
     rows: list[dict[str, Any]] = []
-    for name in store.children(at.key(FOLDER)):
+    for name in store.children(partition.key(FOLDER)):
         row = {"batch": name, "still_pass": None}
         try:
-            batch = store.get((*at.key(FOLDER), name))
+            batch = store.get((*partition.key(FOLDER), name))
             row |= batch.facts
             if set(columns) <= set((plans := batch.table("plans")).columns):
                 passed = still_approved(

@@ -2,23 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+
+from pydantic import TypeAdapter
 
 from recourse_assets.config.dataset import DatasetConfig
+from recourse_assets.config.features import Feature
 from recourse_assets.config.labellers import Labeller
+from recourse_assets.pipeline.graph import SCHEMA, assets_per
 from recourse_assets.pipeline.project import Project
-from recourse_assets.storage.artifacts import Artifact, Contents, Key
-from recourse_assets.storage.fingerprints import fingerprint
+from recourse_assets.storage.artifacts import Artifact, Key, required
 
-DATASET_ASSETS = ("raw_dataset", "classifier", "synthetic_recourses", "comparison_graph")
-LABELLER_ASSETS = (
-    "labelled_pairs",
-    "cost_models",
-    "metric_table",
-    "recourse_plans",
-    "fairness_allocation",
-    "history",
-)
+FEATURES = TypeAdapter(dict[str, Feature])
 
 Progress = Callable[[int, int], None]
 """Called with how much is done, and how much there is."""
@@ -48,22 +42,16 @@ class Partition:
     def labeller_settings(self) -> Labeller:
         return self.project.config.labeller(self.labeller)
 
+    def features(self) -> dict[str, Feature]:
+        """As `raw_dataset` stored them, completed from the table."""
+        return FEATURES.validate_json(self.get("raw_dataset").file(SCHEMA))
+
     def key(self, asset: str) -> Key:
-        parts = (self.dataset,) if asset in DATASET_ASSETS else (self.dataset, self.labeller)
-        return (asset, *filter(None, parts))
+        shared = asset in assets_per("dataset")
+        return (asset, *filter(None, [self.dataset, "" if shared else self.labeller]))
 
     def get(self, asset: str) -> Artifact:
-        return self.project.artifacts.get(self.key(asset))
+        return required(self.find(asset), self.key(asset))
 
     def find(self, asset: str) -> Artifact | None:
         return self.project.artifacts.find(self.key(asset))
-
-    def fresh(self, asset: str, inputs: Any) -> Artifact | None:
-        return self.project.artifacts.fresh(self.key(asset), fingerprint(inputs))
-
-    def refresh(self, asset: str, inputs: Any, build: Callable[[], Contents]) -> Artifact:
-        """The stored artifact if it was built from these `inputs`, else a new one."""
-        return self.project.artifacts.refresh(self.key(asset), fingerprint(inputs), build)
-
-    def skip(self, asset: str, reason: str) -> Artifact:
-        return self.refresh(asset, ["skipped", reason], lambda: Contents(skipped=reason))

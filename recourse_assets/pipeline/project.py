@@ -47,13 +47,21 @@ class Project:
 
     @property
     def paid_labellers(self) -> list[str]:
-        return [name for name, spec in self.config.labellers.items() if spec.kind == "anthropic"]
+        return [name for name, spec in self.config.labellers.items() if spec.can_spend]
 
     @property
     def default_labellers(self) -> list[str]:
         """Those that cost nothing: a labeller that buys answers has to be asked for by name."""
         names = dict.fromkeys([RECORDED, PLAIN, *self.config.own_labellers])
         return [name for name in names if name not in self.paid_labellers]
+
+    def require_known_pins(self, dataset: str) -> None:
+        config = self.config
+        for name in config.dataset(dataset).cost.pinned.keys() - config.labellers.keys():
+            raise RecourseError(
+                f"{config.path}: datasets.{dataset}.cost.pinned names {name!r}, which is no "
+                f"labeller. Use one of {', '.join(config.labellers)}."
+            )
 
     def nightly_selection(self) -> dict[str, list[str]]:
         """The labellers to evaluate on each dataset: the defaults, and all that were ever run."""

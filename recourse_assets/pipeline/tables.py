@@ -4,40 +4,32 @@ from functools import cache
 from typing import Any
 
 import pandas as pd
-from pydantic import TypeAdapter
 
-from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.loading import population, read_dataset, with_reference
 from recourse_assets.datasets.reference import Reference
-from recourse_assets.pipeline.partition import Partition
+from recourse_assets.pipeline.graph import REFERENCE, SCHEMA
+from recourse_assets.pipeline.narrowing import Withheld
+from recourse_assets.pipeline.partition import FEATURES, Partition
+from recourse_assets.pipeline.recipes import Recipe, refresh
 from recourse_assets.pipeline.references import frozen_reference
+from recourse_assets.pipeline.scope import Scope
 from recourse_assets.storage.artifacts import Artifact, Contents
-from recourse_assets.storage.fingerprints import code_version, file_digest
-
-# The artifact's files. A later step names those it reads, and ignores changes to the others.
-TABLE = ("table.parquet", "outcomes.parquet")
-TABLE_DETAILS = "table_details.parquet"
-PEOPLE = ("people.parquet", "people_details.parquet")
-SCHEMA = "features.json"
-REFERENCE = "reference.json"
-
-_FEATURES = TypeAdapter(dict[str, Feature])
-_READING_KEYS = {
-    "target": True, "favourable": True, "features": True, "missing": True, "group": True,
-    "id": True, "population": True, "holdout": True, "seed": True, "format": True,
-    "derived": True, "actions": True, "allocation": {"cost_column"},
-}  # fmt: skip
 
 
-def raw_dataset(at: Partition) -> Artifact:
-    settings = at.settings
-    files = [file_digest(path) for path in (settings.path, settings.applicants) if path]
-    read = cache(lambda: read_dataset(at.dataset, settings))
-    reference = frozen_reference(at, read)
-    keys = settings.model_dump(include=_READING_KEYS)  # type: ignore[arg-type]
-    inputs = [files, keys, reference, code_version("datasets", "formulas", "pipeline/tables")]
-    return at.refresh("raw_dataset", inputs, lambda: _contents(with_reference(read(), reference)))
+def _raw_dataset(scope: Scope) -> Artifact:
+    read = cache(lambda: read_dataset(scope.dataset, scope.settings))
+    reference = frozen_reference(scope, read)
+    return refresh(scope, lambda: _contents(with_reference(read(), reference)), reference)
+
+
+def _warns_of_codes(scope: Scope) -> bool:
+    """Only this note depends on the classifier, so a new model doesn't read the table again."""
+    coded = any(feature.special for feature in scope.settings.features.values())
+    return coded and scope.settings.classifier == "logistic"
+
+
+RAW_DATASET = Recipe(_raw_dataset, also=_warns_of_codes)
 
 
 def _contents(data: Dataset) -> Contents:
@@ -51,7 +43,7 @@ def _contents(data: Dataset) -> Contents:
             "people_details": _details(people),
         },
         files={
-            SCHEMA: _FEATURES.dump_json(dict(data.features)),
+            SCHEMA: FEATURES.dump_json(dict(data.features)),
             REFERENCE: data.reference.model_dump_json().encode(),
         },
         facts={
@@ -72,28 +64,27 @@ def _details(people: People) -> pd.DataFrame:
     return pd.DataFrame(given, index=people.X.index)
 
 
-def stored_dataset(at: Partition) -> Dataset:
-    raw = at.get("raw_dataset")
-    outcomes = raw.table("outcomes")
+def stored_dataset(partition: Partition) -> Dataset:
+    """A step that doesn't declare the table is spared loading it, and can't read it."""
+    raw = partition.get("raw_dataset")
+
+    def columns(table: str, *names: str) -> dict[str, Any]:
+        if table in raw.table_names:
+            return dict(raw.table(table).items())
+        return {name: Withheld(f"the table {table!r}") for name in names}
+
     return Dataset(
-        name=at.dataset,
-        config=at.settings,
-        features=_FEATURES.validate_json(raw.file(SCHEMA)),
-        X=raw.table("table"),
-        y=outcomes["y"],
-        holdout=outcomes["holdout"],
+        name=partition.dataset,
+        config=partition.settings,
+        features=partition.features(),
+        X=raw.table("table") if "table" in raw.table_names else Withheld("the table"),
         reference=Reference.model_validate_json(raw.file(REFERENCE)),
         advantaged=raw.facts["advantaged"],
-        **raw.table("table_details"),
+        **columns("outcomes", "y", "holdout"),
+        **columns("table_details", "ids", "group", "money"),
     )
 
 
-def stored_people(at: Partition, rows: slice = slice(None)) -> People:
-    raw = at.get("raw_dataset")
+def stored_people(partition: Partition, rows: slice = slice(None)) -> People:
+    raw = partition.get("raw_dataset")
     return People(raw.table("people").iloc[rows], **raw.table("people_details").iloc[rows])
-
-
-def schema_of(raw: Artifact, *keys: str) -> dict[str, dict[str, Any]]:
-    """Just these keys of each feature, for the fingerprint of a step that uses no others."""
-    features = _FEATURES.validate_json(raw.file(SCHEMA))
-    return {name: feature.model_dump(include=set(keys)) for name, feature in features.items()}

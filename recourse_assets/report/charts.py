@@ -69,11 +69,6 @@ def _tick(axis: "Axis", value: float, position: object) -> str:
     return style.plain_number(value, largest=max(map(abs, axis.get_view_interval())))
 
 
-def picture(name: str, chart: Chart | None) -> dict[str, bytes]:
-    """As files of an artifact: none where there is nothing to plot."""
-    return {f"{name}.png": chart.png()} if chart else {}
-
-
 def label_rows(axes: "Axes", names: Sequence[str]) -> None:
     """Row i lies at y = i, from the top. Its name goes above it, where a long one has room."""
     axes.set(ylim=(len(names) - 0.6, -0.7), yticks=[])

@@ -129,6 +129,15 @@ class Artifact:
         return True
 
 
+def required(artifact: Artifact | None, key: Key) -> Artifact:
+    if artifact is None:
+        raise ArtifactUnavailableError(
+            f"{key[0]} is not stored for {' / '.join(key[1:])}. "
+            "Materialise it first, or use `recourse run`."
+        )
+    return artifact
+
+
 class ArtifactStore:
     def __init__(self, url: str) -> None:
         try:
@@ -153,12 +162,7 @@ class ArtifactStore:
         )
 
     def get(self, key: Key) -> Artifact:
-        if artifact := self.find(key):
-            return artifact
-        raise ArtifactUnavailableError(
-            f"{key[0]} is not stored for {' / '.join(key[1:])}. "
-            "Materialise it first, or use `recourse run`."
-        )
+        return required(self.find(key), key)
 
     def fresh(self, key: Key, inputs: str) -> Artifact | None:
         """What is stored, if it was built from these inputs and is whole."""

@@ -1,6 +1,7 @@
 """Digests that change whenever something that an artifact depends on changes."""
 
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from pydantic_core import to_json
 from recourse_assets.errors import RecourseError
 
 _PACKAGE = Path(__file__).parents[1]
+# Parsing every module would add half a second to each command.
+_IMPORT = re.compile(r"^ *from recourse_assets\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def digest(content: bytes) -> str:
@@ -32,11 +35,42 @@ def file_digest(path: Path) -> str:
 
 
 @cache
-def code_version(*parts: str) -> str:
-    """Of the source of these packages or modules, so that nobody has to remember to raise it."""
-    files = [
-        file
-        for part in parts
-        for file in sorted([*_PACKAGE.glob(f"{part}.py"), *(_PACKAGE / part).rglob("*.py")])
-    ]
-    return fingerprint([file_digest(file) for file in files])
+def code_version(*modules: str) -> str:
+    """Of the source of these modules and all that they import, so that nobody has to raise it."""
+    return fingerprint([digest(_source(module)) for module in modules_behind(*modules)])
+
+
+def modules_behind(*modules: str) -> list[str]:
+    """These, and those of this package that they import, however indirectly."""
+    found, waiting = set(), set(modules)
+    while waiting:
+        found.add(module := waiting.pop())
+        waiting |= _imported_by(module) - found
+    return sorted(found)
+
+
+@cache
+def _imported_by(module: str) -> set[str]:
+    imported = set()
+    for parent, names in _IMPORT.findall(_source(module).decode()):
+        imported.add(parent)
+        if _folder(parent).is_dir():
+            children = (f"{parent}.{name}" for name in re.findall(r"\w+", names))
+            imported |= {child for child in children if _file(child).is_file()}
+    return imported
+
+
+@cache
+def _source(module: str) -> bytes:
+    if not _file(module).is_file():
+        raise ModuleNotFoundError(f"There is no module recourse_assets.{module}")
+    return _file(module).read_bytes()
+
+
+def _file(module: str) -> Path:
+    package = _folder(module) / "__init__.py"
+    return package if package.is_file() else _folder(module).with_suffix(".py")
+
+
+def _folder(module: str) -> Path:
+    return _PACKAGE.joinpath(*module.split("."))

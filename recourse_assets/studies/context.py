@@ -12,10 +12,11 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling.labellers import read_labels
 from recourse_assets.labelling.store import LabelStore
 from recourse_assets.pipeline.comparisons import stored_pairs
-from recourse_assets.pipeline.direct import current_graph
+from recourse_assets.pipeline.direct import up_to_date
 from recourse_assets.pipeline.partition import Partition, Progress
 from recourse_assets.pipeline.project import Project
-from recourse_assets.pipeline.tables import raw_dataset, stored_dataset
+from recourse_assets.pipeline.recipes import materialise
+from recourse_assets.pipeline.tables import stored_dataset
 from recourse_assets.studies.orders import Comparisons, Judge
 from recourse_assets.studies.request import Request
 
@@ -41,7 +42,7 @@ class StudyContext:
         names = dict.fromkeys(self.request.datasets or self.default_datasets)
         partitions = [Partition(self.project, name) for name in names]
         for partition in partitions:
-            raw_dataset(partition)
+            materialise(partition, "raw_dataset")
         return [stored_dataset(partition) for partition in partitions]
 
     def judges(self, prompts: Sequence[str] = (), baselines: Sequence[str] = ()) -> list[Judge]:
@@ -68,7 +69,7 @@ class StudyContext:
 
     def partition_with_graph(self, data: Dataset) -> Partition:
         partition = Partition(self.project, data.name)
-        current_graph(partition)
+        up_to_date(partition, "comparison_graph")
         return partition
 
     def labels(self, order: Comparisons) -> pd.DataFrame | None:

@@ -27,11 +27,11 @@ class Judge:
 
     @property
     def paid(self) -> bool:
-        return self.settings.kind == "anthropic"
+        return self.settings.can_spend
 
     @property
     def model(self) -> AnthropicLabeller:
-        assert isinstance(self.settings, AnthropicLabeller)
+        assert self.settings.can_spend
         return self.settings
 
     def asking(self, **changes: Any) -> "Judge":

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from recourse_assets.comparisons.pair_sheets import escaped
+from recourse_assets.comparisons.pair_sheets import as_csv
 from recourse_assets.config.labellers import FileLabeller
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.estimates import Estimate
@@ -25,11 +25,6 @@ from recourse_assets.studies.papers import FOLDER, with_quotes
 from recourse_assets.studies.request import Request
 
 ASSET = "study"
-_CODE = (
-    "config", "datasets", "classifiers", "decision", "comparisons", "costs", "labelling",
-    "evaluation", "search", "planning", "allocation",
-    "report/style", "studies",
-)  # fmt: skip
 
 
 def key_of(request: Request) -> Key:
@@ -95,7 +90,7 @@ def _inputs(context: StudyContext) -> str:
     tables = []
     for data in context.datasets:
         files += [
-            label_file(judge.settings, data)
+            label_file(judge.settings, data.name)
             for judge in context.judges()
             if isinstance(judge.settings, FileLabeller)
         ]
@@ -105,7 +100,9 @@ def _inputs(context: StudyContext) -> str:
         tables += [data.config, Partition(context.project, data.name).get("raw_dataset").version]
     digests = [path.exists() and file_digest(path) for path in files]
     labellers = dict(config.labellers)
-    return fingerprint(request, _size(context), tables, labellers, digests, code_version(*_CODE))
+    return fingerprint(
+        request, _size(context), tables, labellers, digests, code_version("studies.running")
+    )
 
 
 def _contents(context: StudyContext, buy: bool) -> Contents:
@@ -121,7 +118,11 @@ def _contents(context: StudyContext, buy: bool) -> Contents:
         reason = "\n- ".join([f"No part of {request.name} can run.", *left_out])
         return Contents(skipped=reason, complete=False)
     table = with_quotes(request.name, pd.DataFrame(findings.rows))
-    files = {".csv": _as_csv(table), ".png": as_png(study.draw, table), **findings.files}
+    files = {
+        ".csv": as_csv(table, digits=6).encode(),
+        ".png": as_png(study.draw, table),
+        **findings.files,
+    }
     return Contents(
         {"results": table},
         files={request.name + suffix: content for suffix, content in files.items()},
@@ -146,9 +147,3 @@ def _refusal(request: Request, prices: dict[str, Estimate]) -> str:
         f"The study {request.name} costs money: {bills}. Nothing was bought. To go ahead, set "
         f"`buy: true` in the run's config, or run `{request.command('--yes')}`."
     )
-
-
-def _as_csv(table: pd.DataFrame) -> bytes:
-    texts = table.select_dtypes(exclude="number").columns
-    safe = table.assign(**{name: escaped(table[name].astype("str")) for name in texts})
-    return str(safe.to_csv(index=False, lineterminator="\n", float_format="%.6g")).encode()

@@ -89,14 +89,14 @@ def test_celery_is_given_only_our_broker_and_only_json(monkeypatch, closed_port)
 
 
 def test_a_worker_must_share_the_runs_artifacts_and_settings(workspace, monkeypatch):
-    announce(workspace.at().project, "run")
+    announce(workspace.partition().project, "run")
     moved = Path("moved.toml")
     moved.write_text(f"# A comment\n{workspace.config.read_text()}")
     workspace.config = moved
-    require_agreement(workspace.at().project, "run", "w")
+    require_agreement(workspace.partition().project, "run", "w")
     workspace.set("datasets.loans.margin", 0.1)
     with pytest.raises(RecourseError, match="the same config"):
-        require_agreement(workspace.at().project, "run", "w")
+        require_agreement(workspace.partition().project, "run", "w")
     monkeypatch.setenv("RECOURSE_HOME", "another")
     with pytest.raises(RecourseError, match="RECOURSE_ARTIFACTS"):
-        require_agreement(workspace.at().project, "run", "w")
+        require_agreement(workspace.partition().project, "run", "w")

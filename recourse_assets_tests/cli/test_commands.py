@@ -55,7 +55,7 @@ def test_plan_prints_plans_that_the_classifier_then_approves(workspace):
     assert list(plans["id"]) == ["'=1+1", *today["application"][1:]]
     planned = plans[plans["status"] == "optimal"]
     assert planned["reason_1"].notna().all()
-    assert list(recheck(workspace.at())["still_pass"]) == [len(planned)]
+    assert list(recheck(workspace.partition())["still_pass"]) == [len(planned)]
 
     after = planned.filter(regex=r"^to\.").rename(columns=lambda name: name.removeprefix("to."))
     workspace.write_table(after, "after.csv")
@@ -92,14 +92,14 @@ def test_estimate_prices_only_what_is_unpaid(workspace, loopback_api):
     command = ("estimate", *LOANS, "--labeller", "claude")
     assert ": 60 requests" in workspace.recourse(*command).out
     assert loopback_api.count == 0
-    label(workspace.at("claude"))
+    label(workspace.partition("claude"))
     workspace.set("labellers.claude.max_pairs", 85)
     assert ": 25 requests" in workspace.recourse(*command).out
 
 
 def test_people_fill_in_pairs_and_are_compared_with_another_labeller(workspace):
     assert workspace.recourse("pairs", *LOANS, "--out", "pairs.csv", "--count", 50).code == 0
-    answers = label(workspace.at("l1")).table("pairs")["harder"][:50].str.upper()
+    answers = label(workspace.partition("l1")).table("pairs")["harder"][:50].str.upper()
     answers[:10] = None
     answers[10:20] = answers[10:20].map({"A": "B", "B": "A", "TIE": "A"})
     workspace.write_table(pd.read_csv("pairs.csv").assign(harder=answers), "pairs.csv")

@@ -24,9 +24,9 @@ def test_the_definitions_load_with_a_partition_for_each_entry(workspace):
 def test_a_run_prints_a_plan_writes_the_report_and_is_reused(workspace):
     first = workspace.recourse("run")
     assert first.code == 0, first.err
-    plans = workspace.at().get("recourse_plans").table("plans")
+    plans = workspace.partition().get("recourse_plans").table("plans")
     assert any(plan and f"\n  {plan}\n" in first.out for plan in plans["plan"])
-    assert "has no labels for loans" in workspace.at("recorded-llm").get("history").skipped
+    assert "has no labels for loans" in workspace.partition("recorded-llm").get("history").skipped
     assert "recourse pairs" in first.out
     assert "Savings in thousands" in (workspace.home / "report.html").read_text("utf-8")
 
@@ -36,6 +36,7 @@ def test_a_run_prints_a_plan_writes_the_report_and_is_reused(workspace):
         e for e in events_of(workspace, "recourse_plans") if e.partition == "loans|l1"
     )
     assert latest.metadata["dagster/row_count"].value == 600
+    assert "data:image/png" in latest.metadata["plan_costs.png"].value
     assert len(latest.metadata["preview"].records) == 10
     assert latest.tags["dagster/data_version"] == earlier.tags["dagster/data_version"]
 
@@ -46,7 +47,7 @@ def test_a_failed_partition_stops_no_other_and_shows_in_the_report(workspace):
     assert result.code == 2
     assert result.err.count("mistyped.csv") == 1
     assert "Traceback" not in result.err
-    assert workspace.at().get("fairness_allocation").facts["funded"] > 0
+    assert workspace.partition().get("fairness_allocation").facts["funded"] > 0
     assert "mistyped.csv" in (workspace.home / "report.html").read_text("utf-8")
 
 
@@ -65,7 +66,7 @@ def test_a_passing_fault_is_retried_and_a_bug_is_not(workspace, monkeypatch):
     assert "ZeroDivisionError: a bug" in broken.err
     assert workspace.recourse("run", "--labeller", "recorded-llm").code == 0
     assert not faults
-    assert workspace.at().project.artifacts.failure(("raw_dataset", "loans")) is None
+    assert workspace.partition().project.artifacts.failure(("raw_dataset", "loans")) is None
 
 
 def test_only_a_named_paid_labeller_buys_and_the_night_never_does(workspace, loopback_api):
@@ -73,8 +74,8 @@ def test_only_a_named_paid_labeller_buys_and_the_night_never_does(workspace, loo
     assert "claude" not in Project.open().default_labellers
     night = workspace.recourse("run", "--nightly", "--labeller", "claude", "--labeller", "l1")
     assert (night.code, loopback_api.count) == (0, 0)
-    assert workspace.at("claude").get("recourse_plans").skipped
-    assert workspace.at("l1").get("recourse_plans").facts["with_plan"] > 0
+    assert workspace.partition("claude").get("recourse_plans").skipped
+    assert workspace.partition("l1").get("recourse_plans").facts["with_plan"] > 0
 
     assert workspace.recourse("run", "--labeller", "claude").code == 0
     bought = events_of(workspace, "labelled_pairs")[0].metadata
@@ -84,7 +85,7 @@ def test_only_a_named_paid_labeller_buys_and_the_night_never_does(workspace, loo
     workspace.set("labellers.claude.max_pairs", 90)
     night = workspace.recourse("run", "--nightly", "--labeller", "claude")
     assert (night.code, loopback_api.count) == (0, 60)
-    assert workspace.at("claude").get("recourse_plans").facts["cost"] == "effort"
+    assert workspace.partition("claude").get("recourse_plans").facts["cost"] == "effort"
 
 
 @pytest.mark.parametrize(
@@ -97,4 +98,4 @@ def test_labels_that_cannot_be_had_fail_the_run(workspace, loopback_api, fault, 
     result = workspace.recourse("run", "--labeller", "claude")
     assert result.code == code
     assert words in result.err
-    assert workspace.at("claude").find("cost_models") is None
+    assert workspace.partition("claude").find("cost_models") is None

@@ -1,8 +1,10 @@
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from recourse_assets import RecourseError
+from recourse_assets.config.labellers import Labeller
 from recourse_assets.config.project import load_config
 
 pytestmark = pytest.mark.quick
@@ -73,3 +75,8 @@ def test_too_many_features_are_refused():
     features = "\n".join(f'features.f{number} = {{ kind = "real" }}' for number in range(500))
     with pytest.raises(RecourseError, match="at most 500"):
         load_config(written(LOANS.format(features)))
+
+
+def test_every_kind_of_labeller_says_for_itself_whether_it_can_spend():
+    for kind in get_args(get_args(Labeller)[0]):
+        assert vars(kind)["can_spend"] is ("max_usd" in kind.model_fields)

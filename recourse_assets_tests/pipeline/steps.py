@@ -1,36 +1,16 @@
 """The steps in order, without Dagster."""
 
-from recourse_assets.pipeline import (
-    allocations,
-    classifiers,
-    comparisons,
-    cost_models,
-    history,
-    labelled_pairs,
-    metrics,
-    recourse_plans,
-    tables,
-)
+from recourse_assets.pipeline.graph import assets_per
+from recourse_assets.pipeline.recipes import materialise
 
-STEPS = [
-    tables.raw_dataset,
-    classifiers.classifier,
-    comparisons.synthetic_recourses,
-    comparisons.comparison_graph,
-    labelled_pairs.labelled_pairs,
-    cost_models.cost_models,
-    metrics.metric_table,
-    recourse_plans.recourse_plans,
-    allocations.fairness_allocation,
-    history.history,
-]
+ASSETS = [*assets_per("dataset"), *assets_per("labeller")]
 
 
-def rebuilt(at, steps=STEPS):
+def rebuilt(partition, assets=ASSETS):
     """Runs the steps, and names the assets that were not reused."""
-    return {artifact.key[0] for step in steps if not (artifact := step(at)).reused}
+    return {asset for asset in assets if not materialise(partition, asset).reused}
 
 
-def label(at):
-    rebuilt(at, [STEPS[0], *STEPS[2:4]])
-    return labelled_pairs.labelled_pairs(at)
+def label(partition):
+    rebuilt(partition, ["raw_dataset", "synthetic_recourses", "comparison_graph"])
+    return materialise(partition, "labelled_pairs")

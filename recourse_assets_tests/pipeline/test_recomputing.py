@@ -11,9 +11,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from recourse_assets.cli.summary import print_summary
-from recourse_assets.pipeline import allocations, classifiers, cost_models, recourse_plans, tables
+from recourse_assets.pipeline import recourse_plans
+from recourse_assets.pipeline.recipes import materialise
+from recourse_assets.pipeline.scope import Scope
 from recourse_assets.storage.artifacts import Contents
-from recourse_assets_tests.pipeline.steps import rebuilt
+from recourse_assets_tests.pipeline.steps import ASSETS, rebuilt
 from recourse_assets_tests.workspace import Workspace, loans
 
 PLANS_ON = {"recourse_plans", "fairness_allocation", "history"}
@@ -25,7 +27,7 @@ def finished_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("finished")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        assert len(rebuilt(Workspace(folder).create().at())) == 10
+        assert len(rebuilt(Workspace(folder).create().partition())) == 10
     return folder
 
 
@@ -36,7 +38,7 @@ def finished(finished_folder, tmp_path):
 
 
 def test_nothing_is_rebuilt_when_nothing_changed_even_in_another_folder(finished):
-    assert rebuilt(finished.at()) == set()
+    assert rebuilt(finished.partition()) == set()
 
 
 @pytest.mark.parametrize(
@@ -53,55 +55,87 @@ def test_nothing_is_rebuilt_when_nothing_changed_even_in_another_folder(finished
 )
 def test_a_setting_rebuilds_only_what_depends_on_it(finished, key, value, expected):
     finished.set(key, value)
-    assert rebuilt(finished.at()) == expected
+    assert rebuilt(finished.partition()) == expected
+
+
+@pytest.mark.parametrize(
+    ("modules", "expected"),
+    [
+        (["report", "cli", "defs", "studies"], set()),
+        (["search.exact.branching"], {"recourse_plans"}),
+        (["allocation.two_groups"], {"fairness_allocation"}),
+    ],
+)
+def test_new_code_rebuilds_only_what_runs_it(finished, edit_source, modules, expected):
+    edit_source(*modules)
+    assert rebuilt(finished.partition()) - {"history"} == expected
+
+
+def test_each_step_declares_what_the_keys_of_a_lenders_decision_make_it_read(workspace):
+    for key, value in {
+        "derived.cover.formula": "savings / (1 + debts)",
+        "actions.wait": {"max": 3, "effects": {"savings": "savings + wait"}},
+        "features.debts.special": [7],
+        "features.savings.unit": "$",
+        "classifier": "xgboost",
+    }.items():
+        workspace.set(f"datasets.loans.{key}", value)
+    before_plans = ASSETS[: ASSETS.index("recourse_plans")]
+    assert rebuilt(workspace.partition(), before_plans) == set(before_plans)
+    workspace.set("datasets.loans.derived.cover.formula", "savings / (2 + debts)")
+    assert rebuilt(workspace.partition(), before_plans) == {
+        "raw_dataset",
+        "classifier",
+        "metric_table",
+    }
 
 
 def test_new_rows_leave_the_pairs_and_costs_alone(finished):
-    before = finished.at().get("raw_dataset").table("outcomes")["holdout"]
+    before = finished.partition().get("raw_dataset").table("outcomes")["holdout"]
     richer = loans(200, seed=1, first_id=600).assign(savings=lambda t: t.savings * 3, housing="van")
     finished.write_table(pd.concat([loans(), richer]))
-    assert rebuilt(finished.at()) == {"raw_dataset", "classifier", "metric_table", *PLANS_ON}
-    assert finished.at().get("raw_dataset").table("outcomes")["holdout"][:600].equals(before)
+    assert rebuilt(finished.partition()) == {"raw_dataset", "classifier", "metric_table", *PLANS_ON}
+    assert finished.partition().get("raw_dataset").table("outcomes")["holdout"][:600].equals(before)
 
 
 def test_new_applicants_leave_the_classifier_alone(finished):
     finished.write_table(loans(40, seed=2, first_id=9000).drop(columns="BAD"), "today.csv")
     finished.set("datasets.loans.applicants", "today.csv")
-    assert rebuilt(finished.at()) == {"raw_dataset", *PLANS_ON}
-    ids = finished.at().get("recourse_plans").table("plans")["id"]
+    assert rebuilt(finished.partition()) == {"raw_dataset", *PLANS_ON}
+    ids = finished.partition().get("recourse_plans").table("plans")["id"]
     assert list(ids) == [f"{9000 + row:05}" for row in range(40)]
 
 
 def test_every_damaged_artifact_is_rebuilt_to_the_same_version(finished):
     assets = {"raw_dataset", "classifier", "comparison_graph", *COSTS_ON, *PLANS_ON} - {"history"}
-    stored = {asset: finished.at().get(asset) for asset in assets}
+    stored = {asset: finished.partition().get(asset) for asset in assets}
     for artifact in stored.values():
         artifact.store.files.pipe_file(artifact.path(next(iter(artifact.manifest.digests))), b"?")
-    assert rebuilt(finished.at()) == assets
-    assert all(finished.at().get(asset).version == stored[asset].version for asset in assets)
+    assert rebuilt(finished.partition()) == assets
+    assert all(finished.partition().get(asset).version == stored[asset].version for asset in assets)
 
 
 def test_chunks_give_the_plans_of_one_piece_and_survive_an_interruption(finished, monkeypatch):
-    at = finished.at()
-    whole = at.get("recourse_plans").table("plans")
-    at.project.artifacts.remove(at.key("recourse_plans"))
+    partition = finished.partition()
+    whole = partition.get("recourse_plans").table("plans")
+    partition.project.artifacts.remove(partition.key("recourse_plans"))
     monkeypatch.setattr(recourse_plans, "PEOPLE_A_CHUNK", 250)
-    step = recourse_plans.recourse_plans
-    chunks = step.split(at)
+    step, scope = recourse_plans.RECOURSE_PLANS.make, Scope.of(partition, "recourse_plans")
+    chunks = step.split(scope)
     assert chunks == [(0, 250), (250, 500), (500, 600)]
-    step.work(at, chunks[1])
-    receipts = [step.work(at, rows) for rows in chunks]
+    step.work(scope, chunks[1])
+    receipts = [step.work(scope, rows) for rows in chunks]
     assert [receipt["reused"] for receipt in receipts] == [False, True, False]
-    pd.testing.assert_frame_equal(step.finish(at, receipts).table("plans"), whole)
+    pd.testing.assert_frame_equal(step.finish(scope, receipts).table("plans"), whole)
 
 
 def test_history_warns_of_a_move_and_rechecks_the_issued_plans(finished):
-    issued = finished.at().get("recourse_plans").facts["with_plan"]
-    assert finished.at().get("history").facts["still_pass"] == issued > 0
+    issued = finished.partition().get("recourse_plans").facts["with_plan"]
+    assert finished.partition().get("history").facts["still_pass"] == issued > 0
 
     finished.write_table(loans().assign(BAD=lambda t: t.BAD | (t.savings < 30)))
-    rebuilt(finished.at())
-    history = finished.at().get("history")
+    rebuilt(finished.partition())
+    history = finished.partition().get("history")
     assert len(history.table("history")) == 2
     assert not history.checks["figures_are_steady"].passed
     assert "no plan moved" in history.checks["figures_are_steady"].message
@@ -112,11 +146,11 @@ def test_history_warns_of_a_move_and_rechecks_the_issued_plans(finished):
 
 
 def test_history_outlives_its_own_artifact(finished):
-    at = finished.at()
-    first = at.get("history").table("history").iloc[0]
-    at.project.artifacts.remove(at.key("history"))
-    rebuilt(at)
-    pd.testing.assert_series_equal(at.get("history").table("history").iloc[0], first)
+    partition = finished.partition()
+    first = partition.get("history").table("history").iloc[0]
+    partition.project.artifacts.remove(partition.key("history"))
+    rebuilt(partition)
+    pd.testing.assert_series_equal(partition.get("history").table("history").iloc[0], first)
 
 
 def test_a_replaced_saved_classifier_is_picked_up_and_judged_as_it_was_fitted(finished):
@@ -129,18 +163,18 @@ def test_a_replaced_saved_classifier_is_picked_up_and_judged_as_it_was_fitted(fi
         encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["grade"]))
         model = make_pipeline(encoder, LogisticRegression(C=ridge)).fit(table[["grade"]], table.BAD)
         skops.io.dump(model, "model.skops")
-        assert {"classifier", "recourse_plans"} <= rebuilt(finished.at())
-    held_out = table[finished.at().get("raw_dataset").table("outcomes")["holdout"]]
+        assert {"classifier", "recourse_plans"} <= rebuilt(finished.partition())
+    held_out = table[finished.partition().get("raw_dataset").table("outcomes")["holdout"]]
     area = roc_auc_score(held_out.BAD, model.predict_proba(held_out[["grade"]])[:, 1])
-    assert finished.at().get("classifier").facts["auc"] == pytest.approx(area)
+    assert finished.partition().get("classifier").facts["auc"] == pytest.approx(area)
 
 
 def test_labels_about_other_features_are_skipped_and_a_distance_still_plans(finished):
     finished.set("datasets.loans.features.sex", {"kind": "category", "action": "fixed"})
-    at = finished.at()
-    rebuilt(at, [tables.raw_dataset, classifiers.classifier])
-    assert "features have changed" in cost_models.cost_models(at).skipped
-    assert recourse_plans.recourse_plans(at).facts["with_plan"] > 0
+    partition = finished.partition()
+    rebuilt(partition, ["raw_dataset", "classifier"])
+    assert "features have changed" in materialise(partition, "cost_models").skipped
+    assert materialise(partition, "recourse_plans").facts["with_plan"] > 0
 
 
 @pytest.mark.parametrize(
@@ -151,7 +185,7 @@ def test_a_day_with_few_groups_is_still_allocated(finished, sexes, gap):
     finished.set("datasets.loans.applicants", "today.csv")
     finished.set("datasets.loans.allocation", {"budget": 1, "max_gap": 1, "sweep_steps": 1})
     chosen = finished.recourse("allocate", "--dataset", "loans")
-    facts = allocations.fairness_allocation(finished.at()).facts
+    facts = materialise(finished.partition(), "fairness_allocation").facts
     assert (chosen.code, len(chosen.table)) == (0, facts["funded"])
     assert bool(facts["funded"]) == bool(sexes)
     assert (facts["gap_before"] is not None) == gap
@@ -159,9 +193,11 @@ def test_a_day_with_few_groups_is_still_allocated(finished, sexes, gap):
 
 
 def test_the_summary_says_nothing_of_a_learned_cost_that_prices_no_plan(finished, capsys):
-    at = finished.at()
-    at.project.artifacts.write(at.key("cost_models"), "", Contents(facts={"notes": ["Unsure."]}))
-    print_summary(at.project, [SimpleNamespace(dataset="loans", labeller="l1", faults=[])])
+    partition = finished.partition()
+    partition.project.artifacts.write(
+        partition.key("cost_models"), "", Contents(facts={"notes": ["Unsure."]})
+    )
+    print_summary(partition.project, [SimpleNamespace(dataset="loans", labeller="l1", faults=[])])
     summary = capsys.readouterr().out
     assert "loans / l1" in summary
     assert "Unsure." not in summary

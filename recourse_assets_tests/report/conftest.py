@@ -21,7 +21,7 @@ def _original(tmp_path_factory):
         workspace.set("datasets.loans.experts", EXPERTS)
         add_officer(workspace)
         for labeller in ("recorded-llm", "l1", "officer"):
-            rebuilt(workspace.at(labeller))
+            rebuilt(workspace.partition(labeller))
     return folder
 
 

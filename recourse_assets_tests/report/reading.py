@@ -8,15 +8,14 @@ from xml.etree import ElementTree
 import numpy as np
 
 from recourse_assets.comparisons.pairs import side
-from recourse_assets.pipeline import reports
-from recourse_assets.pipeline.metrics import metric_table
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import Project
-from recourse_assets_tests.pipeline.steps import STEPS, label, rebuilt
+from recourse_assets.pipeline.recipes import materialise
+from recourse_assets_tests.pipeline.steps import ASSETS, label, rebuilt
 from recourse_assets_tests.workspace import loans
 
-WITHOUT_LABELS = [*STEPS[:2], *STEPS[5:]]
-WITHOUT_AUDIT = [step for step in WITHOUT_LABELS if step is not metric_table]
+WITHOUT_LABELS = [*ASSETS[:2], *ASSETS[5:]]
+WITHOUT_AUDIT = [asset for asset in WITHOUT_LABELS if asset != "metric_table"]
 SCRIPT = "<script>document.title='run'</script>"
 IMAGE = "_\"'><img src=x onerror=document.title='run'>"
 FORMULA = "$\\frac{ 貯蓄 &amp; {{ 7*7 }}\x07 $"
@@ -51,7 +50,7 @@ class Page(HTMLParser):
 
 
 def write_report(workspace):
-    return reports.report(Partition(Project.open(workspace.config)))
+    return materialise(Partition(Project.open(workspace.config)), "report")
 
 
 def read_report(workspace):
@@ -61,7 +60,7 @@ def read_report(workspace):
 
 def add_officer(workspace):
     """A labeller who finds saving harder the more one has saved, and the more one owes."""
-    pairs = label(workspace.at()).table("pairs")
+    pairs = label(workspace.partition()).table("pairs")
 
     def effort(who):
         before, after = (side(pairs, f"{who}_{end}") for end in ("from", "to"))
@@ -90,6 +89,6 @@ def build_hostile(workspace, *labellers):
         workspace.set(f"datasets.loans.{key}", value)
     add_officer(workspace)
     for labeller in ("officer", *labellers):
-        rebuilt(workspace.at(labeller))
-    failed = workspace.at("l2")
+        rebuilt(workspace.partition(labeller))
+    failed = workspace.partition("l2")
     failed.project.artifacts.record_failure(failed.key("labelled_pairs"), f"`{SCRIPT}` {LONG}")

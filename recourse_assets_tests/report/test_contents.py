@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from recourse_assets.pipeline import history, report_evidence
-from recourse_assets.pipeline.report_status import status_of
-from recourse_assets_tests.pipeline.steps import STEPS, rebuilt
+from recourse_assets.pipeline.recipes import materialise
+from recourse_assets.pipeline.reports import subject_of
+from recourse_assets.report import evidence
+from recourse_assets.report.key_plots import key_plot
+from recourse_assets.report.status import status_of
+from recourse_assets_tests.pipeline.steps import ASSETS, rebuilt
 from recourse_assets_tests.report import reading
 from recourse_assets_tests.report.reading import read_report
 from recourse_assets_tests.workspace import loans
@@ -21,10 +24,10 @@ def test_the_page_tells_the_stored_story_in_order(built):
     assert dict(matplotlib.rcParams) == settings
     assert page.is_clean()
 
-    plans = built.at("officer").get("recourse_plans").table("plans")
+    plans = built.partition("officer").get("recourse_plans").table("plans")
     rejected = plans[plans["status"] != "approved"]
     rates = (plans["status"] == "approved").groupby(plans["group"]).mean()
-    funded = built.at("officer").get("fairness_allocation").table("chosen")["chosen"].sum()
+    funded = built.partition("officer").get("fairness_allocation").table("chosen")["chosen"].sum()
     story = [
         f"rejects {len(rejected)} of 600 people",
         f"{rejected['plan'].count()} of them",
@@ -53,16 +56,18 @@ def test_the_page_tells_the_stored_story_in_order(built):
 
 
 def test_plans_read_in_pieces_give_the_figures_of_the_whole_table(built, monkeypatch):
-    monkeypatch.setattr(report_evidence, "CELLS_AT_ONCE", 500)
-    at = built.at("officer")
-    found = report_evidence.evidence_of(status_of(at, {})).plans
-    table = at.get("recourse_plans").table("plans")
+    monkeypatch.setattr(evidence, "CELLS_AT_ONCE", 500)
+    partition = built.partition("officer")
+    found = evidence.evidence_of(
+        status_of(subject_of(partition), partition.project.artifacts, {})
+    ).plans
+    table = partition.get("recourse_plans").table("plans")
     planned, stuck = table.dropna(subset="plan"), table[table["status"] == "impossible"]
 
     assert found.differing == (planned["plan"] != planned["l1_plan"]).sum() > 0
     assert found.asked.to_dict() == {
         name: planned["plan"].str.contains(feature.description).sum()
-        for name, feature in at.settings.features.items()
+        for name, feature in partition.settings.features.items()
     }
     assert found.obstacles.to_dict() == stuck["reason_1"].value_counts().to_dict() != {}
     assert found.spread["p50"].to_dict() == pytest.approx(
@@ -73,11 +78,18 @@ def test_plans_read_in_pieces_give_the_figures_of_the_whole_table(built, monkeyp
     assert len(found.examples) == 4
 
 
-def test_three_assets_carry_a_plot(built):
-    for asset in ("metric_table", "recourse_plans", "fairness_allocation"):
-        artifact = built.at("officer").get(asset)
-        [name] = [name for name in artifact.manifest.digests if name.endswith(".png")]
-        assert len(np.unique(Image.open(io.BytesIO(artifact.file(name))))) > 50
+def test_three_assets_carry_a_plot_which_is_drawn_again_only_by_new_code(built, edit_source):
+    partition = built.partition("officer")
+
+    def drawn(asset):
+        [png] = key_plot(partition.get(asset), partition.features).values()
+        assert len(np.unique(Image.open(io.BytesIO(png)))) > 50
+        return partition.project.artifacts.get(("key_plots", *partition.key(asset))).manifest
+
+    first = [drawn(asset) for asset in ("recourse_plans", "metric_table", "fairness_allocation")]
+    assert drawn("recourse_plans") == first[0]
+    edit_source("report.plan_section")
+    assert drawn("recourse_plans").created > first[0].created
 
 
 @pytest.mark.parametrize(
@@ -96,7 +108,7 @@ def test_unusual_results_read_well(workspace, changes, expected):
     workspace.write_table(loans().assign(branch=list("vwxyz") * 120, fee=250))
     for key, value in changes.items():
         workspace.set(f"datasets.loans.{key}", value)
-    rebuilt(workspace.at(), reading.WITHOUT_AUDIT)
+    rebuilt(workspace.partition(), reading.WITHOUT_AUDIT)
     page = read_report(workspace)
     assert [words for words in expected if words not in page.text] == []
     assert page.is_clean()
@@ -107,7 +119,7 @@ def test_no_group_no_labels_no_experts_and_blanks(workspace):
     table = loans()
     workspace.write_table(table.assign(savings=table["savings"].where(table["BAD"] == 0)))
     workspace.set("datasets.loans.classifier", "xgboost")
-    rebuilt(workspace.at(), reading.WITHOUT_LABELS)
+    rebuilt(workspace.partition(), reading.WITHOUT_LABELS)
     page = read_report(workspace)
     for words in (
         "No groups are compared",
@@ -125,8 +137,8 @@ def test_no_group_no_labels_no_experts_and_blanks(workspace):
 def test_the_history_shows_how_many_issued_plans_still_pass(workspace):
     for cutoff in (0.4, 0.5, 0.6):
         workspace.set("datasets.loans.cutoff", cutoff)
-        rebuilt(workspace.at(), reading.WITHOUT_AUDIT)
-    past, page = history.history(workspace.at()).facts, read_report(workspace)
+        rebuilt(workspace.partition(), reading.WITHOUT_AUDIT)
+    past, page = materialise(workspace.partition(), "history").facts, read_report(workspace)
     assert 0 < past["still_pass"] < past["issued_plans"]
     assert f"approved {past['still_pass']} of the {past['issued_plans']} plans issued" in page.text
     assert "Plans that still pass" in page.plotted_text()
@@ -134,13 +146,13 @@ def test_the_history_shows_how_many_issued_plans_still_pass(workspace):
 
 def test_paid_labels_show_their_model_and_their_price(workspace, loopback_api):
     workspace.add_claude(loopback_api)
-    at = workspace.at("claude")
-    rebuilt(at, STEPS[:7])
-    text, dollars = read_report(workspace).text, at.get("labelled_pairs").facts["dollars"]
+    partition = workspace.partition("claude")
+    rebuilt(partition, ASSETS[:7])
+    text, dollars = read_report(workspace).text, partition.get("labelled_pairs").facts["dollars"]
     assert "Model-labelled: the answers of claude-haiku-5-5" in text
     assert f"These labels cost ${dollars:.2f}, in {len(loopback_api.requests)} requests" in text
     assert f"claude has spent ${dollars:.2f}" in text
-    assert f"a graph of {at.get('comparison_graph').facts['pairs']:,} possible" in text
+    assert f"a graph of {partition.get('comparison_graph').facts['pairs']:,} possible" in text
 
 
 def test_hostile_text_stays_text(workspace):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from recourse_assets.pipeline import classifiers, recourse_plans, reports, tables
 from recourse_assets.report import page as pages
+from recourse_assets.report import writing
 from recourse_assets.report.charts import Chart
 from recourse_assets.report.records import Section
 from recourse_assets.storage.artifacts import MANIFEST, Contents
@@ -31,15 +31,15 @@ def test_an_empty_store_lists_what_is_missing(workspace):
 
 def test_only_what_changed_is_drawn_again_and_the_file_is_restored(built, monkeypatch):
     drawn = []
-    monkeypatch.setattr(reports, "section", lambda e: drawn.append(e.labeller) or pages.section(e))
+    monkeypatch.setattr(writing, "section", lambda e: drawn.append(e.labeller) or pages.section(e))
     first, path = write_report(built), built.home / "report.html"
     for spoil in (path.unlink, lambda: path.write_text("edited")):
         spoil()
         assert write_report(built).reused
         assert path.read_bytes() == first.file("report.html")
 
-    at = built.at("l1")
-    at.project.artifacts.remove(at.key("history"))
+    partition = built.partition("l1")
+    partition.project.artifacts.remove(partition.key("history"))
     assert "Still to come: the history" in read_report(built).text
     assert drawn == ["l1", "officer", "l1"]
 
@@ -53,22 +53,25 @@ def test_only_what_changed_is_drawn_again_and_the_file_is_restored(built, monkey
     ],
 )
 def test_results_behind_a_failure_are_out_of_date(built, asset, outdated, shown):
-    at = built.at("l1")
-    at.project.artifacts.record_failure(at.key(asset), "The share dropped out.")
+    partition = built.partition("l1")
+    partition.project.artifacts.record_failure(partition.key(asset), "The share dropped out.")
     assert write_report(built).facts["partitions_outdated"] == outdated
     text = read_report(built).text
     assert "failed: The share dropped out." in text
     assert f"Out of date Shown as last built: {shown}" in text
     assert "What a budget buys Out of date" in text
 
-    at.project.artifacts.clear_failure(at.key(asset))
+    partition.project.artifacts.clear_failure(partition.key(asset))
     assert read_report(built).is_clean()
 
 
 def test_results_that_disagree_with_each_other_are_out_of_date(built):
     built.write_table(loans(900).rename(columns={"debts": "loans"}))
     built.config.write_text(built.config.read_text().replace("debts", "loans"))
-    rebuilt(built.at(), [tables.raw_dataset, classifiers.classifier, recourse_plans.recourse_plans])
+    rebuilt(
+        built.partition(),
+        ["raw_dataset", "classifier", "recourse_plans"],
+    )
     facts, text = write_report(built).facts, read_report(built).text
     assert (facts["partitions_outdated"], facts["partitions_damaged"]) == (BOTH, [])
     assert "of 900 people" in text
@@ -85,8 +88,8 @@ def test_a_changed_setting_marks_only_what_it_affects(built):
 
 @pytest.mark.parametrize("harm", ["file", "manifest", "newer", "columns", "facts"])
 def test_one_damaged_artifact_spoils_nothing_else(built, harm):
-    at = built.at("l1")
-    store, artifact = at.project.artifacts, at.get("fairness_allocation")
+    partition = built.partition("l1")
+    store, artifact = partition.project.artifacts, partition.get("fairness_allocation")
     manifest = Path(store.path(*artifact.key, MANIFEST))
     kept = {name: artifact.table(name) for name in artifact.table_names}
     if harm == "file":

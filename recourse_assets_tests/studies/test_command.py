@@ -56,7 +56,7 @@ def test_nothing_is_bought_before_a_yes_and_nothing_twice(workspace, loopback_ap
 def test_a_launch_without_the_flag_fails_with_the_estimate(workspace, loopback_api, shrink):
     workspace.add_claude(loopback_api)
     shrink("robustness", pairs=4, votes=3)
-    job = assemble(workspace.at().project).resolve_job_def(JOB)
+    job = assemble(workspace.partition().project).resolve_job_def(JOB)
     config = {"ops": {"study": {"config": {"datasets": ["loans"], "labellers": ["claude"]}}}}
     with pytest.raises(dg.Failure, match=r"24 unpaid requests.*`buy: true`"):
         job.execute_in_process(config, partition_key="robustness")
@@ -64,7 +64,7 @@ def test_a_launch_without_the_flag_fails_with_the_estimate(workspace, loopback_a
 
 
 def test_only_its_own_job_runs_a_study(workspace):
-    jobs = assemble(workspace.at().project).resolve_all_job_defs()
+    jobs = assemble(workspace.partition().project).resolve_all_job_defs()
     holding = [job.name for job in jobs if "study" in job.graph.node_names()]
     assert [name for name in holding if not name.startswith("__")] == [JOB]
 

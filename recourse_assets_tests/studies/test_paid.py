@@ -28,10 +28,10 @@ def test_the_benchmark_buys_what_it_estimated_and_reuses_the_pipelines_labels(
     shrink("benchmark", seeds=1, people=5, people_scored=2, students=("effort",))
 
     def price():
-        return unpaid(workspace.at().project, Request("benchmark", **ASK))["claude"].requests
+        return unpaid(workspace.partition().project, Request("benchmark", **ASK))["claude"].requests
 
     at_first = price()
-    label(workspace.at("claude"))
+    label(workspace.partition("claude"))
     assert at_first - price() == api.count == 3
     table = study("benchmark", buy=True, **ASK)
     assert api.count == at_first
@@ -49,7 +49,11 @@ def test_full_asks_for_the_papers_sizes(workspace, loopback_api):
     workspace.add_claude(loopback_api)
     request = Request("synthetic", full=True, labellers=("claude",))
     # A few generated people are alike, and their question is asked once.
-    assert 0.9 < unpaid(workspace.at().project, request)["claude"].requests / (3 * 2 * 300 * 8) <= 1
+    assert (
+        0.9
+        < unpaid(workspace.partition().project, request)["claude"].requests / (3 * 2 * 300 * 8)
+        <= 1
+    )
 
 
 @pytest.mark.quick

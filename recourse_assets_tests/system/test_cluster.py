@@ -70,12 +70,15 @@ def chunks_in(log, asset):
 
 
 def results(workspace):
-    return {asset: workspace.at("claude").get(asset).version for asset in COMPARED}
+    return {asset: workspace.partition("claude").get(asset).version for asset in COMPARED}
 
 
 def ledger(workspace):
     """How many requests are in each state, and what has been spent."""
-    with workspace.at().project.label_store() as store, store.database.reading() as connection:
+    with (
+        workspace.partition().project.label_store() as store,
+        store.database.reading() as connection,
+    ):
         states = Counter(connection.scalars(sa.select(requests.c.state)))
         return states, store.ledger.spending("claude")
 
@@ -83,7 +86,10 @@ def ledger(workspace):
 def senders(workspace):
     """How many purchases have stored an answer."""
     holders = sa.select(requests.c.holder).where(requests.c.state == "answered").distinct()
-    with workspace.at().project.label_store() as store, store.database.reading() as connection:
+    with (
+        workspace.partition().project.label_store() as store,
+        store.database.reading() as connection,
+    ):
         return len(connection.execute(holders).all())
 
 
@@ -161,7 +167,7 @@ def test_a_killed_workers_chunk_is_taken_over_and_the_results_match_one_process(
 
     monkeypatch.setenv("RECOURSE_ARTIFACTS", str(tmp_path / "alone"))
     bought = api.count
-    assert workspace.at().project.locations.label_store.startswith("sqlite")
+    assert workspace.partition().project.locations.label_store.startswith("sqlite")
     assert workspace.recourse(*RUN).code == 0
     assert results(workspace) == on_workers
     assert api.count == bought

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from recourse_assets.pipeline.partition import DATASET_ASSETS, LABELLER_ASSETS
+from recourse_assets.pipeline.graph import assets_per
 from recourse_assets_tests.system.processes import eventually, kill_tree, running_ui
 from recourse_assets_tests.workspace import loans
 
@@ -43,14 +43,16 @@ def test_a_backfill_finishes_what_a_killed_run_left(workspace, loopback_api):
         kill_tree(run)
 
     with running_ui(workspace.start) as ui:
-        wanted = {asset: ["loans"] for asset in DATASET_ASSETS}
-        wanted |= {asset: ["loans|claude", "loans|recorded-llm"] for asset in LABELLER_ASSETS}
+        wanted = {asset: ["loans"] for asset in assets_per("dataset")}
+        wanted |= {
+            asset: ["loans|claude", "loans|recorded-llm"] for asset in assets_per("labeller")
+        }
         assert backfill(ui, wanted) == "COMPLETED_SUCCESS"
 
-    assert workspace.at("claude").get("labelled_pairs").facts["labelled"] == 60
+    assert workspace.partition("claude").get("labelled_pairs").facts["labelled"] == 60
     assert loopback_api.repeats <= 4
-    assert workspace.at("claude").get("fairness_allocation").facts["funded"] > 0
-    assert workspace.at("recorded-llm").get("fairness_allocation").skipped
+    assert workspace.partition("claude").get("fairness_allocation").facts["funded"] > 0
+    assert workspace.partition("recorded-llm").get("fairness_allocation").skipped
 
 
 def test_the_schedule_evaluates_new_rows_and_datasets_without_buying(workspace, loopback_api):
@@ -75,7 +77,10 @@ def test_the_schedule_evaluates_new_rows_and_datasets_without_buying(workspace, 
         assert [run["status"] for run in ui.runs("nightly_plans")] == ["SUCCESS"] * 3
 
     assert loopback_api.count == 60
-    assert list(workspace.at("claude").get("history").table("history")["people"]) == [600, 700]
+    assert list(workspace.partition("claude").get("history").table("history")["people"]) == [
+        600,
+        700,
+    ]
     assert "absent.csv" in (workspace.home / "report.html").read_text("utf-8")
 
 

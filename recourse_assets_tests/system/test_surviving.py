@@ -10,7 +10,7 @@ RUN = ("run", "--labeller", "claude")
 
 
 def plans_of(workspace):
-    return workspace.at("claude").get("recourse_plans").version
+    return workspace.partition("claude").get("recourse_plans").version
 
 
 def test_runs_killed_at_each_stage_end_like_an_undisturbed_one(
@@ -18,7 +18,7 @@ def test_runs_killed_at_each_stage_end_like_an_undisturbed_one(
 ):
     workspace.add_claude(loopback_api, concurrency=4)
     loopback_api.latency = 0.05
-    stored = workspace.at("claude").find
+    stored = workspace.partition("claude").find
     moments = [
         lambda: stored("raw_dataset"),
         lambda: loopback_api.count > 20,

@@ -10,21 +10,16 @@ from typing import Any
 import dagster as dg
 from celery.exceptions import DuplicateTaskNameWarning, TaskRevokedError, WorkerLostError
 from celery.result import AsyncResult
-from dagster._core.execution.retries import RetryMode
-from dagster_celery import core_execution_loop
-from dagster_celery.executor import CeleryExecutor, _submit_task
 
 from recourse_assets.defs.cluster.agreement import announce
 from recourse_assets.defs.cluster.broker import BEAT_SECONDS, Broker
+from recourse_assets.defs.cluster.dagster_internals import CeleryLoop
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.partition import Watcher
 from recourse_assets.pipeline.project import Project
 
 PATIENCE_SECONDS = 30
 """How long a run outlasts the absence of every worker, as while they restart."""
-
-# Each step waits for the loop's next turn, and most steps take less than its usual second.
-core_execution_loop.TICK_SECONDS = 0.2  # type: ignore[assignment]
 
 
 def celery_executor(project: Project) -> dg.ExecutorDefinition:
@@ -60,33 +55,31 @@ def require_workers(broker: Broker) -> None:
         )
 
 
-class _Executor(CeleryExecutor):
+class _Executor(CeleryLoop):
     def __init__(self, project: Project) -> None:
         self._project, self._broker = project, Broker(project.locations.broker or "")
         self._workers_seen = time.monotonic()
-        super().__init__(RetryMode.ENABLED, **self._broker.celery_arguments())
+        super().__init__(self._broker.celery_arguments())
 
     def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
         announce(self._project, plan_context.run_id)
         self._broker.remember(plan_context.run_id)
-        yield from core_execution_loop.core_celery_execution_loop(
-            plan_context, execution_plan, step_execution_fn=self._submit
-        )
+        yield from super().execute(plan_context, execution_plan)
 
-    def _submit(self, app: Any, context: Any, step: Any, *routing: Any) -> "_SentStep":
+    def send(self, run_id: str, step_key: str, submit: Callable[[], AsyncResult]) -> "_SentStep":
         # Celery takes minutes to give up on a broker that has gone.
-        self._require_hope(context.run_id)
+        self._require_broker_and_workers(run_id)
         # Dagster declares its task anew for every step.
         with warnings.catch_warnings(action="ignore", category=DuplicateTaskNameWarning):
-            result = _submit_task(app, context, step, *routing)
-        return _SentStep(step.key, result, partial(self._has_ended, result, context.run_id))
+            result = submit()
+        return _SentStep(step_key, result, partial(self._has_ended, result, run_id))
 
     def _has_ended(self, result: AsyncResult, run_id: str) -> bool:
-        self._require_hope(run_id)
+        self._require_broker_and_workers(run_id)
         with self._broker.reachable():
             return bool(result.ready())
 
-    def _require_hope(self, run_id: str) -> None:
+    def _require_broker_and_workers(self, run_id: str) -> None:
         """That the broker still has the run's steps, and that someone is left to take them."""
         self._broker.require_memory_of(run_id)
         silence = time.monotonic() - self._workers_seen

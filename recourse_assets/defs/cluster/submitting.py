@@ -5,27 +5,24 @@ from contextlib import nullcontext
 from typing import Any
 
 import dagster as dg
-from dagster._core.code_pointer import CustomPointer, ModuleCodePointer
-from dagster._core.definitions.reconstruct import ReconstructableJob, ReconstructableRepository
-from dagster._core.execution.api import execute_run_iterator
 
 from recourse_assets.defs.build import assemble
 from recourse_assets.defs.cluster.agreement import config_digest
 from recourse_assets.defs.cluster.broker import Broker
+from recourse_assets.defs.cluster.dagster_internals import PortableJob, Repository, repository_from
 from recourse_assets.defs.cluster.executor import require_workers
 from recourse_assets.defs.cluster.services import require_services
 from recourse_assets.defs.jobs import FULL
 from recourse_assets.defs.partitions import names_in
-from recourse_assets.pipeline import reports
 from recourse_assets.pipeline.partition import Progress, Watcher, unwatched
 from recourse_assets.pipeline.project import Project
+from recourse_assets.report import writing
 from recourse_assets.storage.atomic import write_atomically
 
 
-def repository(project: Project) -> ReconstructableRepository:
+def repository(project: Project) -> Repository:
     """Names no path. Dagster caches what it points to, so it changes when the config does."""
-    pointer = ModuleCodePointer(__name__, definitions.__name__, None)
-    return ReconstructableRepository(CustomPointer(pointer, [config_digest(project)], []))
+    return repository_from(definitions, config_digest(project))
 
 
 def definitions(_digest: str) -> dg.Definitions:
@@ -43,16 +40,13 @@ def execute_on_workers(
     tags: Mapping[str, str],
 ) -> dg.JobExecutionResult:
     require_workers(Broker(project.locations.broker or ""))
-    job = ReconstructableJob(repository(project), name)
-    definition = job.get_definition()
+    job = PortableJob(repository(project), name)
     if partition_key:
-        tags = {**tags, **definition.get_tags_for_partition_key(partition_key, None)}
-    run = instance.create_run_for_job(
-        definition, run_config=run_config, tags=tags, job_code_origin=job.get_python_origin()
-    )
+        tags = {**tags, **job.definition.get_tags_for_partition_key(partition_key, None)}
+    run = job.create_run(instance, run_config, tags)
     title = " / ".join(names_in(partition_key)) if partition_key else name
     try:
-        events = list(_followed(execute_run_iterator(job, run, instance), title, watcher))
+        events = list(_followed(job.execute(run, instance), title, watcher))
         ended = instance.get_run_by_id(run.run_id) or run
     except Exception:
         require_services(project.locations)  # If a server has gone, this says which.
@@ -61,9 +55,9 @@ def execute_on_workers(
         raise KeyboardInterrupt  # Dagster has caught it, to end the run in order.
     if name == FULL.report and ended.is_success:
         # The worker has written the page into its own home.
-        page = project.artifacts.get((reports.ASSET,)).file(reports.PAGE)
-        write_atomically(reports.report_path(project), page)
-    return dg.JobExecutionResult(definition, nullcontext(), events, ended)  # type: ignore[arg-type]
+        page = project.artifacts.get((writing.ASSET,)).file(writing.PAGE)
+        write_atomically(project.locations.home / writing.PAGE, page)
+    return dg.JobExecutionResult(job.definition, nullcontext(), events, ended)  # type: ignore[arg-type]
 
 
 def _followed(

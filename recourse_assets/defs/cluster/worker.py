@@ -13,17 +13,10 @@ from typing import Any
 from celery import Task, signals
 from celery.exceptions import Ignore, SecurityWarning
 from celery.worker import state
-from dagster._core.definitions.reconstruct import ReconstructableJob
-from dagster._core.execution.retries import RetryMode
-from dagster._grpc.types import ExecuteStepArgs
-from dagster._serdes import pack_value, unpack_value
-from dagster_celery.executor import CeleryExecutor
-from dagster_celery.make_app import make_app
-from dagster_celery.tasks import create_task
-from dagster_shared.record import copy
 
 from recourse_assets.defs.cluster.agreement import require_agreement
 from recourse_assets.defs.cluster.broker import BEAT_SECONDS, Broker
+from recourse_assets.defs.cluster.dagster_internals import StepMessage, worker_app
 from recourse_assets.defs.cluster.submitting import repository
 from recourse_assets.defs.instance import open_instance
 from recourse_assets.errors import RecourseError
@@ -38,8 +31,7 @@ def work(project: Project, name: str | None, processes: int, say: Callable[[str]
     open_instance(project.locations).dispose()
     broker = Broker(project.locations.broker or "")
     name = f"{name or os.getpid()}@{socket.gethostname()}"
-    app = make_app(CeleryExecutor(RetryMode.ENABLED, **broker.celery_arguments()).app_args())
-    create_task(app, base=_Step)
+    app = worker_app(broker.celery_arguments(), _Step)
     stopped = threading.Event()
     # In the main process, since a step's compiled code can keep its own threads waiting.
     heart = threading.Thread(target=_beat, args=(broker, name, stopped), daemon=True)
@@ -78,11 +70,12 @@ class _Step(Task):
     # When only the step's process dies, as for want of memory, the step gets one more try.
     retry_on_worker_lost, max_retries, default_retry_delay = True, 1, 0
 
-    def __call__(self, execute_step_args_packed: Any, executable_dict: Any) -> Any:
-        sent = unpack_value(execute_step_args_packed, as_type=ExecuteStepArgs)
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        sent = StepMessage(*arguments, **named)
         project, worker = Project.open(), self.request.hostname
         with open_instance(project.locations) as instance:
-            run, own_instance = instance.get_run_by_id(sent.run_id), instance.get_ref()
+            run = instance.get_run_by_id(sent.run_id)
+            own_arguments = sent.redirected(instance, repository(project))
         if run is None:
             raise RecourseError(
                 f"Worker {worker} does not know this run. Give every machine the same "
@@ -91,6 +84,5 @@ class _Step(Task):
         if run.is_finished or self.AsyncResult(self.request.id).ready():
             raise Ignore
         require_agreement(project, run.run_id, worker)
-        log.info("Run %s: %s", run.run_id[:8], ", ".join(sent.step_keys_to_execute or ()))
-        job = ReconstructableJob.from_dict(executable_dict)._replace(repository=repository(project))
-        return self.run(pack_value(copy(sent, instance_ref=own_instance)), job.to_dict())
+        log.info("Run %s: %s", run.run_id[:8], ", ".join(sent.step_keys))
+        return self.run(*own_arguments)

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import TypeAdapter
 
 from recourse_assets.config.features import Feature
-from recourse_assets.pipeline.report_status import ASSETS, REBUILD, Status
-from recourse_assets.pipeline.tables import schema_of
 from recourse_assets.planning.plan_table import WITH_PLAN
 from recourse_assets.report.plan_section import cost_spread
 from recourse_assets.report.records import Build, Evidence, Notice, Plans, Result
+from recourse_assets.report.status import REBUILD, Status
 from recourse_assets.report.wording import Glossary
 from recourse_assets.storage.artifacts import Artifact
 
@@ -27,25 +27,31 @@ _EXAMPLE_COLUMNS = ["id", "group", "status", "plan", "cost", "l1_plan", "l1_cost
 
 
 def evidence_of(status: Status, only_distances: bool = True) -> Evidence:
-    at, parts, unread = status.at, {}, []
+    subject, parts, unread = status.subject, {}, []
     for part, (asset, read) in _READERS.items():
         if artifact := status.usable(asset):
             try:
                 parts[part] = read(artifact)
             except Exception as error:
-                text = f"The stored copy of {ASSETS[asset][0]} can't be read ({error!r})."
+                text = (
+                    f"The stored copy of {subject.assets[asset].words} can't be read ({error!r})."
+                )
                 unread.append(Notice("damaged", f"{text} {REBUILD}"))
-    features = parts.pop("features", at.settings.features)
+    features = parts.pop("features", subject.settings.features)
     return Evidence(
-        at.dataset,
-        at.labeller,
-        at.settings,
-        at.labeller_settings,
+        subject.dataset,
+        subject.labeller,
+        subject.settings,
+        subject.labeller_settings,
         features,
         notices=(*status.notices, *unread, *remarks(status, Glossary(features))),
         outdated=frozenset(p for p, (asset, _) in _READERS.items() if asset in status.outdated),
         builds=tuple(
-            Build(ASSETS[name][0], each.version[:12], f"{each.manifest.created:%Y-%m-%d %H:%M}")
+            Build(
+                subject.assets[name].words,
+                each.version[:12],
+                f"{each.manifest.created:%Y-%m-%d %H:%M}",
+            )
             for name, each in status.stored.items()
             if not each.skipped
         ),
@@ -56,24 +62,23 @@ def evidence_of(status: Status, only_distances: bool = True) -> Evidence:
 
 def remarks(status: Status, glossary: Glossary) -> Iterator[Notice]:
     """Failed checks, the `unreviewed` mark and reading notes."""
-    for artifact in filter(None, map(status.usable, ASSETS)):
+    for artifact in filter(None, map(status.usable, status.stored)):
         failed = (verdict.message for verdict in artifact.checks.values() if not verdict.passed)
         yield from (Notice("check", glossary.sentence(message)) for message in failed)
         yield from (Notice("note", note) for note in artifact.facts.get("notes", ()))
-    if status.at.settings.unreviewed and status.has_results:
+    if status.subject.settings.unreviewed and status.has_results:
         yield Notice("unreviewed", UNREVIEWED)
 
 
 def _features(raw: Artifact) -> dict[str, Feature]:
-    schema = schema_of(raw, *Feature.model_fields)
-    return {name: Feature.model_construct(**keys) for name, keys in schema.items()}
+    return TypeAdapter(dict[str, Feature]).validate_json(raw.file("features.json"))
 
 
 def _facts(artifact: Artifact) -> Result:
     return Result(artifact.facts)
 
 
-def _result(artifact: Artifact) -> Result:
+def result_of(artifact: Artifact) -> Result:
     """Without "chosen", which has a row a person."""
     names = [name for name in artifact.table_names if name != "chosen"]
     return Result(artifact.facts, {name: artifact.table(name) for name in names})
@@ -140,9 +145,9 @@ _READERS: dict[str, tuple[str, Callable[[Artifact], Any]]] = {
     "recourses": ("synthetic_recourses", _facts),
     "graph": ("comparison_graph", _facts),
     "labels": ("labelled_pairs", _facts),
-    "learning": ("cost_models", _result),
-    "audit": ("metric_table", _result),
+    "learning": ("cost_models", result_of),
+    "audit": ("metric_table", result_of),
     "plans": ("recourse_plans", _plans),
-    "allocation": ("fairness_allocation", _result),
-    "history": ("history", _result),
+    "allocation": ("fairness_allocation", result_of),
+    "history": ("history", result_of),
 }

@@ -1,0 +1,216 @@
+"""The graph, declared once.
+
+Dagster's assets and jobs, the order of the commands, every fingerprint and the report's status
+all come from `STEPS`. A step that reads a setting or an artifact that it doesn't declare here
+gets an `UndeclaredError`.
+"""
+
+from recourse_assets.pipeline.step import Check, Configured, Input, Step
+
+# The files of `raw_dataset`, and the one of `cost_models` that prices plans.
+TABLE = ("table.parquet", "outcomes.parquet")
+TABLE_DETAILS = "table_details.parquet"
+PEOPLE, PEOPLE_DETAILS = "people.parquet", "people_details.parquet"
+SCHEMA, REFERENCE = "features.json", "reference.json"
+EFFORT = "effort.safetensors"
+
+# Any step may read these, and they are in its fingerprint only if it declares them.
+NAMED_IN_MESSAGES = ("path", "applicants", "classifier")
+FROZEN_WITH_THE_REFERENCE = ("kind", "levels", "special", "is_action")
+NO_BEARING_ON_ANSWERS = (
+    "path", "description", "max_usd", "price", "batch", "concurrency", "timeout", "retries",
+)  # fmt: skip
+
+MODEL = (
+    "classifier", "trusted_types", "xgboost", "score", "approve", "target", "favourable",
+    "favourable_class", "inputs", "derived", "features.*.protected",
+)  # fmt: skip
+"""What it takes to load the classifier and tell which class approves."""
+DECISION = ("cutoff", "policy", "derived")
+"""What turns its score into an approval."""
+PLAN_RULES = (*DECISION, "actions", "tiers", "margin", "plans", "unreviewed")
+"""With the features, what an issued plan holds under."""
+PINNED_COST = "cost.pinned.{labeller}"
+_SHOWN = ("description", "unit", "columns", "protected")
+"""Of a feature, what it takes to read its values and put them in words."""
+
+
+def learns_its_cost(partition: Configured) -> bool:
+    pinned = partition.labeller in partition.settings.cost.pinned
+    return not (pinned or partition.labeller_settings.kind == "distance")
+
+
+def labels_the_graph(partition: Configured) -> bool:
+    """A file brings pairs of its own."""
+    return partition.labeller_settings.kind != "file"
+
+
+_GRAPH = (
+    Step(
+        name="raw_dataset",
+        words="the table",
+        description="The table, typed and split, with the people to plan for.",
+        group="data",
+        per="dataset",
+        recipe="tables:RAW_DATASET",
+        settings=(
+            "path", "applicants", "format", "target", "favourable", "features", "missing",
+            "actions", "group", "id", "population", "holdout", "seed",
+            "allocation.cost_column", "inputs",
+            *DECISION,  # Its formulas are checked against the levels that the table has.
+        ),
+        volatile=True,
+    ),
+    Step(
+        name="classifier",
+        words="the classifier",
+        description="The model that approves or rejects: trained here, or your own.",
+        group="data",
+        per="dataset",
+        recipe="classifiers:CLASSIFIER",
+        inputs=(Input("raw_dataset", (*TABLE, REFERENCE)),),
+        settings=(*MODEL, *DECISION, "seed"),
+        feature_keys=("kind", "levels", "special", "columns", "action", "range"),
+    ),
+    Step(
+        name="synthetic_recourses",
+        words="the changes to compare",
+        description="Random changes to real people, to be compared in pairs.",
+        group="labels",
+        per="dataset",
+        recipe="comparisons:SYNTHETIC_RECOURSES",
+        inputs=(Input("raw_dataset", (REFERENCE,)),),
+        settings=("comparisons.recourses", "seed"),
+        feature_keys=("synthetic",),
+    ),
+    Step(
+        name="comparison_graph",
+        words="the pairs to compare",
+        description="Which recourses are compared, in the order in which they are labelled.",
+        group="labels",
+        per="dataset",
+        recipe="comparisons:COMPARISON_GRAPH",
+        inputs=(Input("synthetic_recourses"),),
+        settings=("comparisons", "seed"),
+        checks=(Check("graph_connected", "All recourses are on one scale.", blocking=True),),
+    ),
+    Step(
+        name="labelled_pairs",
+        words="the labels",
+        description="Which of each pair is harder. Paid answers are bought here, and once.",
+        group="labels",
+        per="labeller",
+        recipe="labelled_pairs:LABELLED_PAIRS",
+        inputs=(
+            Input("raw_dataset", (REFERENCE,)),
+            Input("synthetic_recourses", when=labels_the_graph),
+            Input("comparison_graph", when=labels_the_graph),
+        ),
+        # A file is matched to the names of the features and actions.
+        settings=("format", "missing", "seed", "features.*.kind", "actions.*.max"),
+        feature_keys=_SHOWN,
+        labeller_keys=("*",),
+        spends=True,
+        checks=(
+            Check("labels_usable", "Few answers were unusable.", blocking=True),
+            Check("labels_complete", "The spending cap left no pair unasked."),
+        ),
+    ),
+    Step(
+        name="cost_models",
+        words="the cost models",
+        description="How hard each change is, learned from the labels.",
+        group="costs",
+        per="labeller",
+        recipe="cost_models:COST_MODELS",
+        inputs=(Input("raw_dataset", (REFERENCE,)), Input("labelled_pairs")),
+        settings=("cost.models", "experts", "seed"),
+        feature_keys=(*_SHOWN, "synthetic"),
+    ),
+    Step(
+        name="metric_table",
+        words="the audit of the costs",
+        description="Each learned model and plain distance, audited on the newest table.",
+        group="costs",
+        per="labeller",
+        recipe="metrics:METRIC_TABLE",
+        inputs=(Input("raw_dataset", (*TABLE, TABLE_DETAILS, REFERENCE)), Input("cost_models")),
+        settings=("cost.fair_bound", PINNED_COST, "experts", "group", "seed"),
+        feature_keys=(*_SHOWN, "synthetic"),
+        labeller_keys=("kind", "distance"),
+        checks=(Check("cost_is_fair", "No group pays much more for the same change."),),
+    ),
+    Step(
+        name="recourse_plans",
+        words="the plans",
+        description="Each rejected person's reasons, and their cheapest way to approval.",
+        group="recourse",
+        per="labeller",
+        recipe="recourse_plans:RECOURSE_PLANS",
+        inputs=(
+            Input("raw_dataset", (PEOPLE, PEOPLE_DETAILS, *TABLE, SCHEMA, REFERENCE)),
+            Input("classifier"),
+            Input("cost_models", (EFFORT,), when=learns_its_cost),
+        ),
+        # The file of overrides is read by `format`, and names people by `id`.
+        settings=(*MODEL, *PLAN_RULES, PINNED_COST, "features", "format", "id"),
+        feature_keys=("*",),
+        labeller_keys=("kind", "distance"),
+        checks=(
+            Check("plans_approved", "The classifier approves every plan.", blocking=True),
+            Check("blanks_do_not_drive_rejections", "Few rejections hang on a blank."),
+        ),
+    ),
+    Step(
+        name="fairness_allocation",
+        words="the allocation",
+        description="Whom a budget should help, over a sweep of budgets.",
+        group="recourse",
+        per="labeller",
+        recipe="allocations:FAIRNESS_ALLOCATION",
+        inputs=(Input("raw_dataset", (PEOPLE, PEOPLE_DETAILS)), Input("recourse_plans")),
+        settings=("allocation", "group"),
+    ),
+    Step(
+        name="history",
+        words="the history",
+        description="The headline figures over time, and whether issued plans still pass.",
+        group="recourse",
+        per="labeller",
+        recipe="history:HISTORY",
+        inputs=(
+            Input("raw_dataset", (*TABLE, REFERENCE)),
+            Input("classifier"),
+            Input("recourse_plans"),
+            Input("fairness_allocation"),
+        ),
+        settings=(*MODEL, *DECISION, "drift"),
+        feature_keys=("*",),
+        volatile=True,
+        checks=(Check("figures_are_steady", "The gap and the share with no plan held still."),),
+    ),
+    # It follows these two, but surveys every partition, and fingerprints whatever it finds.
+    Step(
+        name="report",
+        words="the report",
+        description="One HTML file of whatever is stored.",
+        group="report",
+        per="project",
+        recipe="reports:REPORT",
+        inputs=(Input("metric_table"), Input("history")),
+        volatile=True,
+    ),
+)  # fmt: skip
+
+STEPS = {step.name: step for step in _GRAPH}
+"""By name, each after its inputs."""
+
+
+def assets_per(per: str) -> list[str]:
+    return [name for name, step in STEPS.items() if step.per == per]
+
+
+def leads_to_spending(asset: str) -> bool:
+    """Whether it can spend, or serves only steps that can. The nightly run leaves these out."""
+    readers = [name for name, step in STEPS.items() if asset in step.sources]
+    return STEPS[asset].spends or (bool(readers) and all(map(leads_to_spending, readers)))

@@ -1,0 +1,131 @@
+"""One page of whatever is stored. No one partition can make it fail."""
+
+import platform
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from recourse_assets.report.evidence import evidence_of, remarks
+from recourse_assets.report.page import TEMPLATES, page, section
+from recourse_assets.report.records import Notice, Section
+from recourse_assets.report.status import Inspected, Status, Subject, status_of
+from recourse_assets.report.wording import Glossary
+from recourse_assets.storage.artifacts import Artifact, ArtifactStore, Contents
+from recourse_assets.storage.atomic import write_atomically
+from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
+
+ASSET = "report"
+SECTIONS = "report_sections"
+PAGE, SECTION = "report.html", "section.json"
+LIBRARIES = ("recourse-assets", "dagster", "scikit-learn", "xgboost", "xgboost-cpu", "torch")
+_SECTION = TypeAdapter(Section)
+
+
+def write_report(
+    subjects: Sequence[Subject],
+    store: ArtifactStore,
+    home: Path,
+    spending: Mapping[str, float | None],
+    progress: Callable[[int, int], None],
+) -> Artifact:
+    """Keeps the page in `store`, and a copy of it in `home`."""
+    found, path = list(_survey(subjects, store)), home / PAGE
+
+    def build() -> Contents:
+        learned = {s.subject.dataset for s in found if isinstance(s, Status) and s.has_learned_cost}
+        sections = []
+        for each in found:
+            sections.append(each if isinstance(each, Section) else _section(each, store, learned))
+            progress(len(sections), len(found))
+        return _contents(sections, path, spending)
+
+    inputs = fingerprint([_inputs(each) for each in found], spending, _versions(), _code())
+    artifact = store.refresh((ASSET,), inputs, build)
+    if not path.is_file() or file_digest(path) != artifact.version_of(PAGE)[0]:
+        write_atomically(path, artifact.file(PAGE))
+    return artifact
+
+
+def _survey(subjects: Sequence[Subject], store: ArtifactStore) -> Iterator[Status | Section]:
+    """One that can't be examined is just a notice."""
+    inspected: Inspected = {}
+    for subject in subjects:
+        if not subject.is_configured:
+            notice = Notice("skipped", "Results are stored, but the config no longer names them.")
+            yield Section(subject.dataset, subject.labeller, (notice,))
+            continue
+        try:
+            yield status_of(subject, store, inspected)
+        except Exception as error:
+            yield _unreadable(subject, error)
+
+
+def _unreadable(subject: Subject, error: Exception, *known: Notice) -> Section:
+    notice = Notice("damaged", f"What is stored can't be read ({error!r}). Use `recourse run`.")
+    return Section(subject.dataset, subject.labeller, (*known, notice))
+
+
+def _inputs(found: Status | Section) -> Any:
+    if isinstance(found, Section):
+        return found
+    subject, manifests = found.subject, [artifact.manifest for artifact in found.stored.values()]
+    settings = [subject.dataset, subject.labeller, subject.settings, subject.labeller_settings]
+    return [settings, manifests, found.notices, sorted(found.outdated), _code()]
+
+
+def _contents(
+    sections: list[Section], path: Path, spending: Mapping[str, float | None]
+) -> Contents:
+    written = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
+    html = page(sections, written=written, versions=_versions(), spending=spending).encode()
+    facts: dict[str, Any] = {
+        "path": str(path),
+        "bytes": len(html),
+        "partitions_shown": [f"{each.dataset} / {each.labeller}" for each in sections if each.html],
+    }
+    for kind in ("failed", "damaged", "outdated", "missing", "skipped"):
+        marked = [each for each in sections if any(n.kind == kind for n in each.notices)]
+        facts[f"partitions_{kind}"] = [f"{each.dataset} / {each.labeller}" for each in marked]
+    # A file that couldn't be read may only have been in the middle of being replaced.
+    return Contents(files={PAGE: html}, facts=facts, complete=not facts["partitions_damaged"])
+
+
+def _section(status: Status, store: ArtifactStore, learned: set[str]) -> Section:
+    """Kept under its own fingerprint, so that one changed partition doesn't redraw the others."""
+    subject, only_distances = status.subject, status.subject.dataset not in learned
+
+    def build() -> Contents:
+        drawn = section(evidence_of(status, only_distances))
+        sound = all(notice.kind != "damaged" for notice in drawn.notices)
+        return Contents(files={SECTION: _SECTION.dump_json(drawn)}, complete=sound)
+
+    try:
+        if not status.has_results:
+            checks = remarks(status, Glossary(subject.settings.features))
+            return Section(subject.dataset, subject.labeller, (*status.notices, *checks))
+        key = (SECTIONS, subject.dataset, subject.labeller)
+        kept = store.refresh(key, fingerprint(_inputs(status), only_distances), build)
+        return _SECTION.validate_json(kept.file(SECTION))
+    except Exception as error:
+        return _unreadable(subject, error, *status.notices)
+
+
+@cache
+def _versions() -> dict[str, str]:
+    versions = {}
+    for name in LIBRARIES:
+        with suppress(PackageNotFoundError):
+            versions[name] = version(name)
+    return versions | {"Python": platform.python_version()}
+
+
+@cache
+def _code() -> str:
+    templates = [file_digest(path) for path in sorted(TEMPLATES.iterdir())]
+    return fingerprint(code_version("report.writing"), templates)
