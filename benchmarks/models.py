@@ -20,14 +20,17 @@ from recourse_assets.classifiers.reading import read_model
 from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.encoding import encode
 from recourse_assets.datasets.loading import read_dataset
+from recourse_assets.decision.approval import Decision
+from recourse_assets.planning.blanks import blanks_warning, decisive_blanks
 from recourse_assets.planning.generators import (
     actionable_recourse,
     interventional_tree,
     keane_smyth,
     wachter,
 )
-from recourse_assets.planning.reasons import blanks_warning, decisive_blanks, principal_reasons
+from recourse_assets.planning.reasons import principal_reasons
 
 
 class Opaque:
@@ -82,8 +85,9 @@ def reasons(data: Dataset) -> None:
         ("opaque", Opaque(shallow), 2000),
     ]:
         scorer, people = read_model(model, data), data.X.sample(count, replace=True, random_state=0)
-        principal_reasons(scorer, people.head(), data)
-        seconds = timed(partial(principal_reasons, scorer, people, data))[1]
+        decision, rows = Decision(scorer, data), encode(people, data.features)
+        principal_reasons(decision, rows[:5])
+        seconds = timed(partial(principal_reasons, decision, rows))[1]
         print(f"  {name:20}{1e6 * seconds / count:8.1f} µs a person, for {count:,}")
 
 
@@ -99,8 +103,9 @@ def home_equity(path: Path) -> Dataset:
 def blanks(data: Dataset) -> None:
     model = train_classifier(data)
     scorer, people = read_model(model, data), rejected(model, data, len(data.X))
-    print(blanks_warning(decisive_blanks(scorer, people, data, 0.5)))
-    print(principal_reasons(scorer, people, data)["reason_1"].value_counts().head(3).to_string())
+    decision, rows = Decision(scorer, data), encode(people, data.features)
+    print(blanks_warning(pd.Series(decisive_blanks(decision, rows))))
+    print(principal_reasons(decision, rows)["reason_1"].value_counts().head(3).to_string())
 
 
 def main() -> None:

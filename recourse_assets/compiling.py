@@ -23,6 +23,12 @@ def kernel(function: F) -> F:
     return cast(F, njit(**settings)(function))
 
 
+def subroutine(function: F) -> F:
+    """A kernel with several callers, which is too large to copy into each."""
+    settings: dict[str, Any] = {"no_cpython_wrapper": True, **_SETTINGS}
+    return cast(F, njit(**settings)(function))
+
+
 def stage(function: F) -> F:
     """A large kernel with one caller. Merging it into that caller spares compiling it twice."""
     return cast(F, njit(inline="always", **_SETTINGS)(function))

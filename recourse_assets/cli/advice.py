@@ -39,7 +39,7 @@ def plan(
     from recourse_assets.cli.progress import progress_bar
     from recourse_assets.pipeline import direct, issued
     from recourse_assets.pipeline.recourse_plans import fingerprints
-    from recourse_assets.planning.reasons import blanks_warning
+    from recourse_assets.planning.blanks import blanks_warning
 
     with progress_bar() as watch:
         partition = direct.partition_for(open_project(config), dataset, labeller)

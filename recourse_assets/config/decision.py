@@ -107,3 +107,7 @@ class PolicyRule(Section):
     reason: str = ""
     code: str = ""
     blank: Literal["fail", "pass"] = "fail"
+
+    @property
+    def wording(self) -> str:
+        return self.reason.rstrip(".") or f"The policy requires {self.require.text}"

@@ -70,6 +70,18 @@ def change_for_applicant(old: Any, new: Any, feature: Feature, digits: int | Non
     return f"{feature.description}: from {start} to {end}"
 
 
+def effect_for_applicant(old: Any, new: Any, feature: Feature) -> str:
+    """ "2 inquiries instead of 3", or "Age 32 years instead of 30 years"."""
+    name, unit = feature.description, feature.unit.lower()
+    first_word = name.partition(" ")[0].lower()
+    counts = first_word == unit if unit else _singular(first_word) != first_word
+    if feature.kind == "integer" and counts and not feature.labels:
+        things = name[0].lower() + name[1:]
+        return f"{_in_unit(new, things, None)} instead of {_in_unit(old, '', None)}"
+    start, end = (value_for_applicant(value, feature) for value in (old, new))
+    return f"{name} {end} instead of {start}"
+
+
 def _in_unit(value: float, unit: str, digits: int | None) -> str:
     whole = _whole_digits(value)
     size = f"{abs(value):,.{max(digits, whole) if digits else max(6, whole + 2)}g}"

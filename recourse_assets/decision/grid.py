@@ -1,9 +1,9 @@
-"""The values that a plan may name: whole numbers, levels, or multiples of a step."""
+"""The values that a plan may name: levels, a menu, or multiples of a step less special codes."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Self
 
 import numpy as np
 
@@ -15,41 +15,96 @@ WIDEST_UNIT_RANGE = 100_000
 """An integer whose range is wider gets a default step, as a real does."""
 
 
-@dataclass(frozen=True)
-class Grid:
-    """The multiples of numerator / denominator. Dividing last makes 3 steps of 0.1 exactly 0.3."""
+class Grid(ABC):
+    """Rising values, each with a whole number as its count."""
 
-    numerator: float
-    denominator: float
+    @staticmethod
+    def of(feature: Feature) -> "Grid":
+        if feature.values:
+            return _Listed(np.array(feature.values, dtype=float))
+        step = Decimal(f"{step_of(feature):.15g}")
+        multiples = _Multiples(*map(float, step.as_integer_ratio()))
+        codes = np.array(feature.special, dtype=float)
+        gaps = multiples.count_below(codes[multiples.floor(codes) == codes])
+        return _WithGaps(multiples, gaps) if len(gaps) else multiples
 
-    @classmethod
-    def of(cls, feature: Feature) -> Self:
-        step = Decimal(f"{feature.step or _default_step(feature):.15g}")
-        return cls(*map(float, step.as_integer_ratio()))
+    @abstractmethod
+    def value(self, count: Floats) -> Floats: ...
 
-    @property
-    def step(self) -> float:
-        return self.numerator / self.denominator
-
-    def value(self, count: Floats) -> Floats:
-        return count * self.numerator / self.denominator + 0.0  # The sum turns -0.0 into 0.0.
-
+    @abstractmethod
     def count_below(self, limit: Floats) -> Floats:
-        """How many steps lead to the greatest value that is at most `limit`."""
-        nearest = np.rint(limit / self.step)
-        return nearest - (self.value(nearest) > limit)
+        """The count of the greatest value that is at most `limit`."""
+
+    def count_above(self, limit: Floats) -> Floats:
+        count = self.count_below(limit)
+        return count + (self.value(count) < limit)
 
     def floor(self, limit: Floats) -> Floats:
         return self.value(self.count_below(limit))
 
     def ceil(self, limit: Floats) -> Floats:
-        return self.value(-self.count_below(-limit))
+        return self.value(self.count_above(limit))
 
-    def between(self, low: float, high: float) -> Floats:
+    def nearest(self, values: Floats) -> Floats:
+        low, high = self.floor(values), self.ceil(values)
+        return np.where(values - low < high - values, low, high)
+
+    def counts_between(self, low: float, high: float) -> range:
         if not low <= high:
-            return np.empty(0)
-        below_zero, above_zero = self.count_below(np.array([-low, high]))
-        return self.value(np.arange(-below_zero, above_zero + 1))
+            return range(0)
+        first, last = self.count_above(np.array([low])), self.count_below(np.array([high]))
+        return range(int(first.item()), int(last.item()) + 1)
+
+
+@dataclass(frozen=True)
+class _Multiples(Grid):
+    """Of numerator / denominator. Dividing last makes 3 steps of 0.1 exactly 0.3."""
+
+    numerator: float
+    denominator: float
+
+    def value(self, count: Floats) -> Floats:
+        return count * self.numerator / self.denominator + 0.0  # The sum turns -0.0 into 0.0.
+
+    def count_below(self, limit: Floats) -> Floats:
+        nearest = np.rint(limit / (self.numerator / self.denominator))
+        return nearest - (self.value(nearest) > limit)
+
+    def nearest(self, values: Floats) -> Floats:
+        return self.floor(values + self.numerator / self.denominator / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class _Listed(Grid):
+    values: Floats
+
+    def value(self, count: Floats) -> Floats:
+        padded = np.r_[-np.inf, self.values, np.inf, np.nan]
+        places = np.clip(count + 1, 0, len(self.values) + 1)
+        return padded[np.nan_to_num(places, nan=-1).astype(int)]
+
+    def count_below(self, limit: Floats) -> Floats:
+        return np.where(np.isnan(limit), np.nan, np.searchsorted(self.values, limit, "right") - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class _WithGaps(Grid):
+    """Another grid, without its values at the counts `gaps`."""
+
+    whole: Grid
+    gaps: Floats
+
+    def value(self, count: Floats) -> Floats:
+        skipped = np.searchsorted(self.gaps - np.arange(len(self.gaps)), count, "right")
+        return self.whole.value(count + skipped)
+
+    def count_below(self, limit: Floats) -> Floats:
+        count = self.whole.count_below(limit)
+        return count - np.searchsorted(self.gaps, count, "right")
+
+
+def step_of(feature: Feature) -> float:
+    return feature.step or _default_step(feature)
 
 
 def _default_step(feature: Feature) -> float:

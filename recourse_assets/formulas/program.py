@@ -39,8 +39,7 @@ class Program:
         if inputs.shape[1:] != (self.inputs,):
             raise ValueError(f"inputs have shape {inputs.shape}, not (rows, {self.inputs})")
         wanted = list(registers)
-        needed = self._needed(wanted)
-        code, read = self.code[needed[self.code["out"]]], np.flatnonzero(needed[: self.inputs])
+        code, read = self.code_for(wanted), np.flatnonzero(self._needed(wanted)[: self.inputs])
         block = max(1, min(len(inputs), _VALUES_AT_ONCE // max(1, self.size)))
         work = np.repeat(self.constants[:, None], block, axis=1)
         results = np.empty((len(inputs), len(wanted)), order="F")
@@ -50,6 +49,10 @@ class Program:
             run(code, work, rows)
             results[first : first + rows] = work[wanted, :rows].T
         return results
+
+    def code_for(self, registers: Iterable[int]) -> NDArray[Any]:
+        """Just the instructions that these registers need."""
+        return self.code[self._needed(registers)[self.code["out"]]]
 
     def sources(self, register: int) -> frozenset[int]:
         """The inputs on which a register depends."""

@@ -24,12 +24,10 @@ from recourse_assets.pipeline.recipes import (
 )
 from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.tables import stored_dataset, stored_people
+from recourse_assets.planning.blanks import blanks_warning
 from recourse_assets.planning.durability import still_approved
-from recourse_assets.planning.inputs import encode_people
 from recourse_assets.planning.plan_table import WITH_PLAN
 from recourse_assets.planning.planner import Planner
-from recourse_assets.planning.reasons import blanks_warning
-from recourse_assets.planning.wording import plans_in_words
 from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
 from recourse_assets.storage.fingerprints import fingerprint
 
@@ -90,9 +88,8 @@ def _plans(scope: Scope, rows: Rows) -> pd.DataFrame:
     plans = planner_under(pricing.cost(data)).plans(people, progress=_among_everyone(scope, rows))
     if pricing.name == PLAIN:
         return plans.assign(l1_plan=plans["plan"], l1_cost=plans["cost"])
-    plain = planner_under(distance(PLAIN, data)).search(people)
-    words = plans_in_words(plain, encode_people(people.X, data), data)
-    return plans.assign(l1_plan=words, l1_cost=plain["cost"])
+    plain = planner_under(distance(PLAIN, data)).search(people, words=True)
+    return plans.assign(l1_plan=plain["plan"], l1_cost=plain["cost"])
 
 
 def _among_everyone(scope: Scope, rows: Rows) -> Progress:

@@ -12,8 +12,11 @@ from recourse_assets.classifiers.reading import read_model
 from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.encoding import encode
+from recourse_assets.decision.approval import Decision
 from recourse_assets.errors import RecourseError
 from recourse_assets.planning.finding import find_plans
+from recourse_assets.planning.notes import SHORT_OF_MARGIN
 from recourse_assets.planning.plan_table import WITH_PLAN
 
 MARGINS = (0.0, 0.02, 0.05, 0.1, 0.15, 0.2)
@@ -26,20 +29,21 @@ def still_approved(
     *,
     favourable: int | None = None,
 ) -> Mask:
-    """For each row, whether its `to.<feature>` values pass the dataset's cutoff today.
+    """For each row, whether today's decision approves its `to.<feature>` values.
 
     A row without a plan is False.
     """
-    if absent := [name for name in data.features if f"to.{name}" not in issued_plans]:
+    if absent := [name for name in data.config.features if f"to.{name}" not in issued_plans]:
         raise RecourseError(
             f"The plans say nothing of {', '.join(absent)}, so they can't be scored. "
             "Check only plans that were made for the dataset's present features."
         )
-    after = issued_plans[[f"to.{name}" for name in data.features]]
-    after = after.set_axis(list(data.features), axis="columns")
+    columns = {f"to.{name}": feature for name, feature in data.features.items()}
+    after = encode(issued_plans, columns)
     is_scorer = isinstance(classifier, Scorer)
     scorer = classifier if is_scorer else read_model(classifier, data, favourable)
-    return after.notna().any(axis=1).to_numpy() & (scorer.score(after) > data.config.fixed_cutoff)
+    has_plan = ~np.isnan(after[:, : len(data.config.features)]).all(axis=1)
+    return has_plan & Decision(scorer, data).assess(after).passes()
 
 
 def survival_by_margin(
@@ -55,7 +59,7 @@ def survival_by_margin(
     One row a margin: the number of `plans`, the share of them that reach the `whole_margin`, their
     `median_cost`, and the share that `survive` a retraining, on average and at `worst`.
     """
-    cutoff, training = data.config.fixed_cutoff, np.flatnonzero(~data.holdout)
+    cutoff, training = data.config.cutoff, np.flatnonzero(~data.holdout)
     rng = np.random.default_rng(data.config.seed)
     classifier = train_classifier(data)
     successors = [
@@ -73,7 +77,7 @@ def survival_by_margin(
             {
                 "margin": margin,
                 "plans": len(plans),
-                "whole_margin": (plans["aim"] == cutoff + margin).mean(),
+                "whole_margin": 1 - plans["note"].str.contains(SHORT_OF_MARGIN, regex=False).mean(),
                 "median_cost": plans["cost"].median(),
                 "survive": shares.mean(),
                 "worst": shares.min(),

@@ -1,13 +1,13 @@
 """`find_plans`: a planner for one call, with its settings as arguments."""
 
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.planning.inputs import check_aim, check_counts
+from recourse_assets.formulas.parsing import Formula
+from recourse_assets.planning.arguments import DEFAULT_CUTOFF, with_arguments
 from recourse_assets.planning.planner import Planner
 from recourse_assets.planning.progress import Progress
 
@@ -17,7 +17,7 @@ def find_plans(
     people: pd.DataFrame,
     data: Dataset,
     cost: Cost,
-    cutoff: float = 0.5,
+    cutoff: float | Formula = DEFAULT_CUTOFF,
     *,
     margin: float = 0.0,
     favourable: int | None = None,
@@ -47,13 +47,3 @@ def find_plans(
     )
     planner = Planner(classifier, data, cost, favourable=favourable)
     return planner.search(people, overrides=overrides, threads=threads, progress=progress)
-
-
-def with_arguments(data: Dataset, cutoff: float, margin: float, **settings: Any) -> Dataset:
-    """`data` with a caller's arguments in place of its settings. None keeps the dataset's."""
-    check_aim(cutoff, margin)
-    check_counts(**{name: count for name, count in settings.items() if name != "time_limit"})
-    given = {name: value for name, value in settings.items() if value is not None}
-    plans = data.config.plans.model_copy(update=given | {"overrides": None})
-    config = data.config.model_copy(update={"cutoff": cutoff, "margin": margin, "plans": plans})
-    return replace(data, config=config)

@@ -8,23 +8,26 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Ints
-from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.classifiers.reading import read_model
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
 from recourse_assets.costs.inputs import check_cost
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.decision.approval import Aim, Decision
 from recourse_assets.decision.limits import limits_of
+from recourse_assets.formulas.parsing import Formula
+from recourse_assets.planning.arguments import DEFAULT_CUTOFF, with_arguments
 from recourse_assets.planning.finding import find_plans
-from recourse_assets.planning.inputs import check_aim, check_counts, encode_people
+from recourse_assets.planning.inputs import encode_people
+from recourse_assets.planning.obstacles import find_obstacles
 from recourse_assets.planning.overrides import match_overrides
-from recourse_assets.planning.plan_table import plan_table
+from recourse_assets.planning.plan_table import PlanColumns
 from recourse_assets.search.findings import Findings
 from recourse_assets.search.generators.interventional_tree import most_harmful_first
 from recourse_assets.search.generators.keane_smyth import case_based
 from recourse_assets.search.generators.space import Method, Space
 from recourse_assets.search.generators.wachter import descend
-from recourse_assets.search.tasks import Found
+from recourse_assets.search.tasks import Found, Task
 
 _CELLS_AT_ONCE = 4000  # people times features
 
@@ -34,7 +37,7 @@ def keane_smyth(
     people: pd.DataFrame,
     data: Dataset,
     cost: Cost,
-    cutoff: float = 0.5,
+    cutoff: float | Formula = DEFAULT_CUTOFF,
     *,
     max_changes: int = 1,
     neighbours: int = 100,
@@ -57,7 +60,7 @@ def wachter(
     people: pd.DataFrame,
     data: Dataset,
     cost: Cost,
-    cutoff: float = 0.5,
+    cutoff: float | Formula = DEFAULT_CUTOFF,
     *,
     max_changes: int = 1,
     candidates: int = 300,
@@ -81,7 +84,7 @@ def interventional_tree(
     people: pd.DataFrame,
     data: Dataset,
     cost: Cost | None = None,
-    cutoff: float = 0.5,
+    cutoff: float | Formula = DEFAULT_CUTOFF,
     **options: Any,
 ) -> pd.DataFrame:
     """Changes features in the order of their Shapley values, the most harmful first.
@@ -99,7 +102,7 @@ def actionable_recourse(
     people: pd.DataFrame,
     data: Dataset,
     cost: Cost | None = None,
-    cutoff: float = 0.5,
+    cutoff: float | Formula = DEFAULT_CUTOFF,
     **options: Any,
 ) -> pd.DataFrame:
     """The proven cheapest plans under the total log-percentile shift, unless `cost` replaces it.
@@ -111,12 +114,12 @@ def actionable_recourse(
 
 
 def _run_method(
-    prepare: Callable[[Scorer, Dataset, float], Method],
+    prepare: Callable[[Decision, Aim], Method],
     classifier: Any,
     people: pd.DataFrame,
     data: Dataset,
     cost: Cost,
-    cutoff: float,
+    cutoff: float | Formula,
     *,
     margin: float = 0.0,
     favourable: int | None = None,
@@ -124,35 +127,32 @@ def _run_method(
     overrides: pd.DataFrame | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> pd.DataFrame:
-    """`prepare(scorer, data, aim)` does the work that all people share, once."""
+    """`prepare` does the work that all people share, once."""
     check_cost(cost)
-    check_aim(cutoff, margin)
-    check_counts(max_changes=max_changes)
-    aim = cutoff + margin
-    start = encode_people(people, data)
-    scorer = read_model(classifier, data, favourable, like=people)
-    limits = limits_of(data, len(start), max_changes, match_overrides(overrides, people))
-    score = scorer.score_encoded(start)
-    rejected: Ints = np.flatnonzero(score <= cutoff)
+    data = with_arguments(data, cutoff, margin, max_changes=max_changes)
+    start, aim = encode_people(people, data), Aim(margin)
+    decision = Decision(read_model(classifier, data, favourable, like=people), data)
+    task = Task.of(start, limits_of(data, len(start), overrides=match_overrides(overrides, people)))
+    before = decision.assess(start)
+    rejected: Ints = np.flatnonzero(before.rejected)
 
-    found, method = Found.nothing(*start.shape), prepare(scorer, data, aim)
-    everyone = Space(scorer, data, cost, aim, start[rejected], limits[rejected])
+    found, method = Found.nothing(*start.shape), prepare(decision, aim)
+    everyone = Space(decision, cost, aim, start[rejected], task.limits[rejected])
     for rows, space in everyone.parts(max(1, _CELLS_AT_ONCE // start.shape[1])):
         if space.free.any():
             method(space)
         who = np.flatnonzero(np.isfinite(space.best_cost))
         found.chosen[rejected[rows][who]] = space.best[who]
-        found.score[rejected[rows][who]] = space.score(who, space.best[who])
+        found.score[rejected[rows][who]] = space.assess(who, space.best[who]).score
         found.cost[rejected[rows][who]] = space.price(who, space.best[who])
         if progress and rows.stop < len(rejected):
             progress(len(start) - len(rejected) + rows.stop, len(start))
     if progress:
         progress(len(start), len(start))
 
-    aims, nothing = np.where(found.has_plan, aim, np.nan), Found.nothing(*start.shape)
-    findings = Findings(start, score, score <= cutoff, aim, aims, [found], nothing)
-    table = plan_table(findings, people, scorer, data, cost)
-    table["note"] = table["note"].str.replace(
-        r"Not proven, as .*", "Not proven, as the method is a heuristic.", regex=True
+    margins = np.where(found.has_plan, margin, np.nan)
+    findings = Findings(task, before, margins, [found], Found.nothing(*start.shape))
+    columns = PlanColumns(decision, findings).of_plans(
+        people, find_obstacles(decision, findings, 1), "Not proven, as the method is a heuristic."
     )
-    return table
+    return pd.DataFrame(columns, index=people.index)

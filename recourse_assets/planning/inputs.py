@@ -8,20 +8,29 @@ import pandas as pd
 from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.forms import unseen_as_blank
 from recourse_assets.classifiers.wiring import single_precision
+from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.costs.inputs import check_frames
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.grid import Grid
 from recourse_assets.errors import RecourseError
+from recourse_assets.formulas.parsing import Formula
 
 MOST_ALTERNATIVES = 20
 
 
-def check_aim(cutoff: float, margin: float) -> None:
-    if not (isinstance(cutoff, Real) and 0 < float(cutoff) < 1):
-        raise RecourseError(f"cutoff is {cutoff!r}; use a chance between 0 and 1.")
-    if not (isinstance(margin, Real) and 0 <= float(margin) < 1 - cutoff):
-        raise RecourseError(f"margin is {margin!r}; use 0 or more, with cutoff + margin below 1.")
+def check_aim(cutoff: float | Formula, margin: float, config: DatasetConfig) -> None:
+    is_chance, is_formula = config.score == "probability", isinstance(cutoff, Formula)
+    low, high = (0, 1) if is_chance else (-np.inf, np.inf)
+    if not (is_formula or (isinstance(cutoff, Real) and low < float(cutoff) < high)):
+        wanted = "a chance between 0 and 1" if is_chance else "a number"
+        raise RecourseError(f"cutoff is {cutoff!r}; use {wanted}.")
+    room = (
+        high if isinstance(cutoff, Formula) else high - cutoff if config.sign > 0 else cutoff - low
+    )
+    if not (isinstance(margin, Real) and 0 <= float(margin) < room):
+        within = ", with the aim between 0 and 1" * is_chance
+        raise RecourseError(f"margin is {margin!r}; use 0 or more{within}.")
 
 
 def check_counts(**counts: int | None) -> None:
@@ -50,7 +59,7 @@ def encode_people(people: pd.DataFrame, data: Dataset) -> Floats:
     for name in single_precision(people, data.features):
         # float32 holds 0.8 as 0.80000001, from which a step of 0.3 would not reach 0.5.
         grid, values = Grid.of(data.features[name]), start[:, list(data.features).index(name)]
-        nearest = grid.floor(values + grid.step / 2)
+        nearest = grid.nearest(values)
         np.copyto(values, nearest, where=nearest.astype(np.float32) == values)
     return start
 

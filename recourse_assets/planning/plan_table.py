@@ -1,20 +1,25 @@
 """The table that `find_plans` returns. Its column types never depend on who is in it."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recourse_assets.arrays import Floats, Mask
-from recourse_assets.classifiers.forms import Scorer
-from recourse_assets.costs.base import AdditiveCost, Cost
+from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode_values
-from recourse_assets.decision.moves import apply_links
+from recourse_assets.decision.approval import Decision
+from recourse_assets.formulas.parsing import Formula
+from recourse_assets.planning.notes import blocked_by, notes_on
+from recourse_assets.planning.obstacles import Obstacles
+from recourse_assets.planning.wording import plans_in_words
 from recourse_assets.search.findings import Findings
 from recourse_assets.search.tasks import Found
 
 WITH_PLAN = ("optimal", "best_found")
+_STATUSES = (*WITH_PLAN, "impossible", "unknown")
 
 
 def alternative_prefix(number: int) -> str:
@@ -22,43 +27,89 @@ def alternative_prefix(number: int) -> str:
     return "" if number == 1 else f"alt{number}."
 
 
-def value_columns(prefix: str, encoded: Floats, data: Dataset) -> dict[str, Any]:
-    """Numbers as floats, so that a blank changes no type, and levels as categoricals."""
-    return {
-        prefix + name: decode_values(values, feature) if feature.has_levels else values
-        for (name, feature), values in zip(data.features.items(), encoded.T, strict=True)
-    }
+def value_columns(prefix: str, values: Floats, data: Dataset) -> dict[str, Any]:
+    """Numbers as floats, so that a blank changes no type, and levels as categoricals.
+
+    `values` has the derived values too. A category that is held as dummies gets them as well.
+    """
+    columns = {}
+    for (name, feature), own in zip(data.with_derived.features.items(), values.T, strict=True):
+        columns[prefix + name] = decode_values(own, feature) if feature.has_levels else own
+        for level, dummy in feature.columns.items():
+            is_on = own == feature.levels.index(level)
+            columns[prefix + dummy] = np.where(np.isnan(own), np.nan, is_on)
+    return columns
 
 
-def plan_table(
-    findings: Findings, people: pd.DataFrame, scorer: Scorer, data: Dataset, cost: Cost
-) -> pd.DataFrame:
-    plans = _cheapest_first(findings.plans)
-    first, approved = plans[0], ~findings.rejected & ~np.isnan(findings.score)
-    status = np.select(
-        [approved, first.has_plan & first.proven, first.has_plan, first.proven], [0, 1, 2, 3], 4
-    )
-    bound = np.where(first.proven, first.cost, np.fmin(first.bound, first.cost))
-    after = apply_links(data, findings.start, first.chosen)
-    columns = {
-        "status": _texts(["approved", *WITH_PLAN, "impossible", "unknown"], status),
-        "cost": np.where(approved, 0.0, first.cost),
-        "score_before": findings.score,
-        "score_after": np.where(approved, findings.score, first.score),
-        **value_columns("to.", np.where(approved[:, None], findings.start, after), data),
-        "aim": findings.aim,
-        "bound": np.where(findings.rejected, bound, np.nan),
-        "best_score": findings.highest.score,
-        "note": pd.array(_notes(findings, people, scorer, data, cost), dtype="str"),
-    }
-    for number, plan in enumerate(plans[1:], start=2):
-        prefix = alternative_prefix(number)
-        status = np.where(plan.has_plan, ~plan.proven, 2)
-        columns[f"{prefix}status"] = _texts([*WITH_PLAN, None], status)
-        columns[f"{prefix}cost"], columns[f"{prefix}score_after"] = plan.cost, plan.score
-        after = apply_links(data, findings.start, plan.chosen)
-        columns |= value_columns(f"{prefix}to.", after, data)
-    return pd.DataFrame(columns, index=people.index)
+@dataclass(frozen=True, eq=False)
+class PlanColumns:
+    """Makes the table's columns for one batch of people."""
+
+    decision: Decision
+    findings: Findings
+    with_words: bool = False
+
+    def of_plans(
+        self, people: pd.DataFrame, obstacles: Obstacles, why_unproven: str
+    ) -> dict[str, Any]:
+        decision, findings, sign = self.decision, self.findings, self.decision.scorer.sign
+        first, *alternatives = _cheapest_first(findings.plans)
+        before, approved = findings.before, findings.before.passes()
+        values, cutoff = self._outcome(first)
+        bound = np.where(first.proven, first.cost, np.fmin(first.bound, first.cost))
+        notes = notes_on(findings, people, decision, obstacles, why_unproven)
+        columns = {
+            "status": _texts(["approved", *_STATUSES], np.where(approved, 0, 1 + _status(first))),
+            **self._words("", first),
+            "cost": np.where(approved, 0.0, first.cost),
+            "score_before": sign * before.score,
+            "score_after": sign * np.where(approved, before.score, first.score),
+            **value_columns(
+                "to.", np.where(approved[:, None], before.values, values), decision.data
+            ),
+            "aim": sign * (cutoff + findings.margin),
+            "bound": np.where(before.rejected, bound, np.nan),
+            "best_score": sign * findings.highest.score,
+            "note": pd.array(notes, dtype="str"),
+        }
+        if isinstance(decision.cutoff, Formula):
+            columns["cutoff"] = sign * before.cutoff
+        if decision.policy:
+            columns["blocked_by"] = pd.array(blocked_by(obstacles, decision), dtype="str")
+        for number, plan in enumerate(alternatives, start=2):
+            columns |= self._further(alternative_prefix(number), plan, plan.has_plan)
+        return columns
+
+    def of_tiers(self, tier: Ints, plan: Found) -> dict[str, Any]:
+        names = _texts([*self.decision.data.config.tiers, None], tier)
+        return {"tier.name": names} | self._further("tier.", plan, tier >= 0)
+
+    def _further(self, prefix: str, plan: Found, shown: Mask) -> dict[str, Any]:
+        return {
+            f"{prefix}status": _texts([*_STATUSES, None], np.where(shown, _status(plan), -1)),
+            **self._words(prefix, plan),
+            f"{prefix}cost": plan.cost,
+            f"{prefix}score_after": self.decision.scorer.sign * plan.score,
+            **value_columns(f"{prefix}to.", self._outcome(plan)[0], self.decision.data),
+        }
+
+    def _outcome(self, plan: Found) -> tuple[Floats, Floats]:
+        """The values that the plan leads to, and the cutoff there."""
+        program = self.decision.for_plans
+        wanted = (*program.values, program.cutoff)
+        results = self.decision.follow(self.findings.task.start, plan.chosen, wanted)
+        return results[:, :-1], results[:, -1]
+
+    def _words(self, prefix: str, plan: Found) -> dict[str, Any]:
+        if not self.with_words:
+            return {}
+        return {
+            f"{prefix}plan": plans_in_words(self.decision, self.findings.task.start, plan.chosen)
+        }
+
+
+def _status(plan: Found) -> Ints:
+    return 2 * ~plan.has_plan + ~plan.proven
 
 
 def _cheapest_first(plans: list[Found]) -> list[Found]:
@@ -77,43 +128,5 @@ def _cheapest_first(plans: list[Found]) -> list[Found]:
     return ordered
 
 
-def _notes(
-    findings: Findings, people: pd.DataFrame, scorer: Scorer, data: Dataset, cost: Cost
-) -> np.ndarray:
-    notes = np.full(len(people), "", dtype=object)
-
-    def add(rows: Mask, text: Any) -> None:
-        if rows.any():
-            notes[rows] += np.where(notes[rows] == "", "", " ").astype(object) + text
-
-    for column, (name, feature) in enumerate(data.features.items()):
-        values = findings.start[:, column]
-        blank = np.isnan(values)
-        if feature.has_levels:
-            unseen = blank & people[name].notna().to_numpy()
-            refused = np.isin(values, np.flatnonzero(~scorer.takes_level[column]))
-            for rows, fate in ((unseen, "counts as a blank"), (refused, "can't be scored")):
-                levels = people[name][rows].astype(str).to_numpy(dtype=object)
-                add(rows, f"{name} is '" + levels + f"', a level that is new and so {fate}.")
-        if not scorer.takes_blank[column]:
-            add(blank, f"The classifier can't score a person without {name}; supply it.")
-    add(np.isnan(findings.score) & (notes == ""), "The classifier gave no score.")
-
-    first, highest = findings.plans[0], findings.highest
-    add(findings.aim < findings.full_aim, "This plan passes the cutoff, but not the whole margin.")
-    add(findings.rejected & ~first.proven, _why_unproven(scorer, cost))
-    add(highest.has_plan & ~highest.proven, "A limit was reached, so best_score may be too low.")
-    notes[notes == ""] = None
-    return notes
-
-
-def _why_unproven(scorer: Scorer, cost: Cost) -> str:
-    if scorer.form is None:
-        return f"Not proven, as the classifier can't be read: {scorer.why_opaque.rstrip('.')}."
-    if not isinstance(cost, AdditiveCost):
-        return "Not proven, as the cost doesn't add up by feature."
-    return "Not proven, as a limit was reached."
-
-
-def _texts(words: list[str | None], positions: np.ndarray) -> Any:
+def _texts(words: Sequence[str | None], positions: np.ndarray) -> Any:
     return pd.array(words, dtype="str").take(positions)

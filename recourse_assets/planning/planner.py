@@ -7,27 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.classifiers.reading import read_model
 from recourse_assets.classifiers.wiring import single_precision
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.inputs import check_cost, check_frames
 from recourse_assets.datasets.dataset import Dataset, People
+from recourse_assets.datasets.encoding import encode
+from recourse_assets.decision.approval import Decision
 from recourse_assets.decision.limits import limits_of
+from recourse_assets.planning.blanks import decisive_blanks
 from recourse_assets.planning.inputs import check_counts, check_effort, encode_people
+from recourse_assets.planning.notes import why_unproven
+from recourse_assets.planning.obstacles import find_obstacles
 from recourse_assets.planning.overrides import match_overrides, overrides_by_id, read_overrides
-from recourse_assets.planning.plan_table import alternative_prefix, plan_table, value_columns
+from recourse_assets.planning.plan_table import PlanColumns, value_columns
 from recourse_assets.planning.progress import Progress, ProgressCounter
-from recourse_assets.planning.reasons import decisive_blanks, principal_reasons
-from recourse_assets.planning.unpriced import priced_limits, without_proofs
-from recourse_assets.planning.wording import plans_in_words
-from recourse_assets.search.best_effort import searcher_for
-from recourse_assets.search.findings import search_batch
+from recourse_assets.planning.reasons import principal_reasons
+from recourse_assets.search.best_effort import BestEffortSearcher
+from recourse_assets.search.findings import search_batch, search_tiers
 from recourse_assets.search.tasks import Task
 
 BATCH = 2**16
-MARGIN_SHARES = (1, 0.5, 0)
-"""Someone who can't reach the whole margin aims at half of it, and then at the bare cutoff."""
 
 
 class Planner:
@@ -39,7 +39,7 @@ class Planner:
         check_cost(cost)
         check_effort(data.config.plans.time_limit, data.config.plans.alternatives)
         self._model, self._data, self._cost, self._favourable = model, data, cost, favourable
-        self._scorers: dict[tuple[str, ...], Scorer] = {}
+        self._decisions: dict[tuple[str, ...], Decision] = {}
 
     def plans(
         self,
@@ -54,22 +54,18 @@ class Planner:
         The columns and their types depend only on the config, so tables for slices can be joined.
         """
         data, people = self._data, self._as_people(people)
-        plans = self.search(people, overrides=overrides, threads=threads, progress=progress)
-        plans, before = plans.reset_index(drop=True), encode_people(people.X, data)
-        for number in range(1, data.config.plans.alternatives + 1):
-            prefix = alternative_prefix(number)
-            words = plans_in_words(plans, before, data, prefix)
-            plans.insert(plans.columns.get_loc(f"{prefix}status") + 1, f"{prefix}plan", words)
-
-        scorer, rows = self._scorer(people.X), np.flatnonzero(plans["status"] != "approved")
-        rejected = people.X.iloc[rows].set_axis(rows)
-        why = principal_reasons(scorer, rejected, data)
-        why["decisive_blanks"] = decisive_blanks(scorer, rejected, data, data.config.fixed_cutoff)
+        plans = self.search(
+            people, words=True, overrides=overrides, threads=threads, progress=progress
+        ).reset_index(drop=True)
+        decision, before = self._decision(people.X), encode_people(people.X, data)
+        rows = np.flatnonzero(plans["status"] != "approved")
+        why = principal_reasons(decision, encode(people.X.iloc[rows], data.features))
+        why["decisive_blanks"] = decisive_blanks(decision, before[rows])
         parts = [
             pd.DataFrame({"id": _text(people.ids, plans), "group": _text(people.group, plans)}),
             plans.loc[:, :"score_after"],
-            why.reindex(plans.index),
-            pd.DataFrame(value_columns("from.", before, data)),
+            why.set_axis(rows).reindex(plans.index),
+            pd.DataFrame(value_columns("from.", data.derive(before), data)),
             plans.loc[:, "score_after":].iloc[:, 1:],
         ]
         table = pd.concat(parts, axis="columns").assign(unreviewed=data.config.unreviewed)
@@ -82,29 +78,28 @@ class Planner:
         overrides: pd.DataFrame | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
+        words: bool = False,
     ) -> pd.DataFrame:
-        """The table of `find_plans`: statuses, costs and values, without reasons or words."""
-        data, config, people = self._data, self._data.config, self._as_people(people)
+        """The table of `find_plans`: no reasons, and plans in words only on request."""
+        data, people = self._data, self._as_people(people)
         threads = _cores() if threads is None else threads
         check_counts(threads=threads)
-        start, scorer = encode_people(people.X, data), self._scorer(people.X)
+        start, decision = encode_people(people.X, data), self._decision(people.X)
         limits = limits_of(data, len(start), overrides=self._overrides(people, overrides))
-        limits, unpriced = priced_limits(self._cost, data, start, people.X.index, limits)
-        everyone = Task(start, limits, np.zeros((len(start), 0, start.shape[1]), dtype=bool))
-        searcher = searcher_for(scorer, data, self._cost, threads)
-        aims = tuple(
-            dict.fromkeys(config.fixed_cutoff + part * config.margin for part in MARGIN_SHARES)
-        )
+        everyone, unproven = Task.of(start, limits), why_unproven(decision, self._cost)
+        searcher = BestEffortSearcher(decision, self._cost, threads)
 
         tables, counter = [], ProgressCounter(progress, len(start))
         for first in range(0, max(len(start), 1), BATCH):
             rows = slice(first, first + BATCH)
-            findings = search_batch(
-                searcher, scorer, everyone[rows], aims, config.plans.alternatives, counter.add
-            )
-            tables.append(plan_table(findings, people.X.iloc[rows], scorer, data, self._cost))
+            findings = search_batch(searcher, decision, everyone[rows], counter.add)
+            maker, batch = PlanColumns(decision, findings, words), people.X.iloc[rows]
+            columns = maker.of_plans(batch, find_obstacles(decision, findings, threads), unproven)
+            if data.config.tiers:
+                columns |= maker.of_tiers(*search_tiers(searcher, decision, findings))
+            tables.append(pd.DataFrame(columns, index=batch.index))
             counter.report(min(first + BATCH, len(start)))
-        return without_proofs(pd.concat(tables), unpriced, data)
+        return pd.concat(tables)
 
     def _as_people(self, people: pd.DataFrame | People) -> People:
         if isinstance(people, People):
@@ -113,12 +108,13 @@ class Planner:
         ids = people.get(self._data.config.id)
         return People(people, None if ids is None else ids.astype("str"))
 
-    def _scorer(self, people: pd.DataFrame) -> Scorer:
+    def _decision(self, people: pd.DataFrame) -> Decision:
         """The model is read once for each precision that people come in."""
         singles = single_precision(people, self._data.features)
-        if singles not in self._scorers:
-            self._scorers[singles] = read_model(self._model, self._data, self._favourable, people)
-        return self._scorers[singles]
+        if singles not in self._decisions:
+            scorer = read_model(self._model, self._data, self._favourable, people)
+            self._decisions[singles] = Decision(scorer, self._data)
+        return self._decisions[singles]
 
     def _overrides(self, people: People, given: pd.DataFrame | None) -> pd.DataFrame | None:
         """A caller's personal rules replace those of the config's file."""

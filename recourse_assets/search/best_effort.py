@@ -2,21 +2,21 @@
 
 Whether any plan exists doesn't depend on the cost. So under a cost that doesn't add up, an exact
 search under a plain distance still proves `impossible`, and gives the heuristic a start.
+For a classifier that can't be read, an exact search of the policy alone does the same.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from recourse_assets.arrays import Floats, Ints
-from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.costs.base import AdditiveCost, Cost
 from recourse_assets.costs.distances import distance
-from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import decode
+from recourse_assets.decision.approval import BARE_CUTOFF, Aim, Decision
 from recourse_assets.decision.limits import Limits
-from recourse_assets.decision.moves import apply_links, remove_links
 from recourse_assets.search.generators.heuristic import best_found
+from recourse_assets.search.generators.space import Space
 from recourse_assets.search.pricing import price_plans
 from recourse_assets.search.tasks import Found, Searcher, Task, Tick
 
@@ -24,64 +24,74 @@ PEOPLE_A_TICK = 512
 WAYS_TO_DIFFER = 3
 
 
-def searcher_for(scorer: Scorer, data: Dataset, cost: Cost, threads: int) -> Searcher:
-    exact = None
-    if scorer.form is not None:
-        from recourse_assets.search.exact.searcher import ExactSearcher
+def exact_searcher(decision: Decision, cost: Cost | None, threads: int) -> Searcher:
+    """Under `cost` if that adds up, else under a plain distance."""
+    from recourse_assets.search.exact.searcher import ExactSearcher
 
-        additive = cost if isinstance(cost, AdditiveCost) else distance("l1", data)
-        assert isinstance(additive, AdditiveCost)
-        exact = ExactSearcher(scorer, data, additive, threads)
-    return BestEffortSearcher(scorer, data, cost, exact)
+    additive = cost if isinstance(cost, AdditiveCost) else distance("l1", decision.data)
+    assert isinstance(additive, AdditiveCost)
+    return ExactSearcher(decision, additive, threads)
 
 
 @dataclass(frozen=True, eq=False)
 class BestEffortSearcher:
-    scorer: Scorer
-    data: Dataset
+    decision: Decision
     cost: Cost
-    exact: Searcher | None
-    """Under `cost` if that adds up, else under a stand-in. None if the classifier is opaque."""
+    threads: int
 
-    def cheapest(self, task: Task, aim: float, tick: Tick | None = None) -> Found:
-        additive = isinstance(self.cost, AdditiveCost)
+    def cheapest(self, task: Task, aim: Aim, tick: Tick | None = None) -> Found:
+        is_read = self.decision.scorer.form is not None
+        can_prove = is_read and isinstance(self.cost, AdditiveCost)
         found = Found.nothing(*task.start.shape)
-        if self.exact:
-            found = self.exact.cheapest(task, aim, tick if additive else None)
-        if not additive:
-            found.proven[found.has_plan], found.bound[:] = False, 0
-            found.cost[:] = self._price(task.start, found.chosen)
-            forbidden = np.isinf(found.cost)
-            found[forbidden] = Found.nothing(forbidden.sum(), task.start.shape[1])
+        if self._exact:
+            own_aim = aim if is_read else BARE_CUTOFF
+            found = self._exact.cheapest(task, own_aim, tick if can_prove else None)
+        starts = found.chosen.copy()
+        if not can_prove:
+            self._drop_proofs(found, task, aim)
         unproven = np.flatnonzero(~found.proven)
         for first in range(0, len(unproven), PEOPLE_A_TICK):
             rows = unproven[first : first + PEOPLE_A_TICK]
-            self._improve(found, rows, task, aim)
-            if tick and not (self.exact and additive):
+            for limits in _ways_to_differ(task[rows]):
+                space = Space(self.decision, self.cost, aim, task.start[rows], limits)
+                best = np.where(found.has_plan[rows, None], found.chosen[rows], starts[rows])
+                self._keep_if_better(found, rows, task, best_found(space, best), aim)
+            if tick and not can_prove:
                 tick(len(rows))
         return found
 
     def highest(self, task: Task) -> Found:
-        return self.exact.highest(task) if self.exact else Found.nothing(*task.start.shape)
+        if self._exact and self.decision.scorer.form:
+            return self._exact.highest(task)
+        return Found.nothing(*task.start.shape)
 
-    def _improve(self, found: Found, rows: Ints, task: Task, aim: float) -> None:
-        task, start = task[rows], task.start[rows]
-        people = decode(start, self.data.features)
-        for limits in _ways_to_differ(task):
-            starts = apply_links(self.data, start, found.chosen[rows])
-            after = best_found(
-                self.scorer, people, self.data, self.cost, aim, limits=limits, starts=starts
-            )
-            chosen = remove_links(self.data, start, after)
-            costs, scores = self._price(start, chosen), self.scorer.score_encoded(after)
-            better = (scores > aim) & np.isfinite(costs) & ~(found.cost[rows] <= costs)
-            found.chosen[rows[better]] = chosen[better]
-            found.cost[rows[better]], found.score[rows[better]] = costs[better], scores[better]
+    @cached_property
+    def _exact(self) -> Searcher | None:
+        decision = self.decision
+        if decision.scorer.form is None:
+            if not decision.policy:
+                return None
+            decision = decision.policy_alone(*decision.policy)
+        return exact_searcher(decision, self.cost, self.threads)
 
-    def _price(self, start: Floats, chosen: Floats) -> Floats:
-        prices, rows = np.full(len(start), np.nan), ~np.isnan(chosen).all(axis=1)
-        prices[rows] = price_plans(self.cost, self.data, start[rows], chosen[rows])
-        return prices
+    def _drop_proofs(self, found: Found, task: Task, aim: Aim) -> None:
+        """Of the answers to an easier question, only "no plan" stays proven."""
+        rows = np.flatnonzero(found.has_plan)
+        chosen, least = found.chosen[rows], np.fmin(found.bound, found.cost)
+        found[rows] = Found.nothing(*chosen.shape)
+        found.bound[:] = least if isinstance(self.cost, AdditiveCost) else 0
+        self._keep_if_better(found, rows, task, chosen, aim)
+
+    def _keep_if_better(
+        self, found: Found, rows: Ints, task: Task, chosen: Floats, aim: Aim
+    ) -> None:
+        given = ~np.isnan(chosen).all(axis=1)
+        rows, chosen = rows[given], chosen[given]
+        costs = price_plans(self.cost, self.decision.data, task.start[rows], chosen)
+        plans = self.decision.assess_plans(task.start[rows], chosen, task.limits[rows])
+        better = plans.passes(aim) & np.isfinite(costs) & ~(found.cost[rows] <= costs)
+        found.chosen[rows[better]] = chosen[better]
+        found.cost[rows[better]], found.score[rows[better]] = costs[better], plans.score[better]
 
 
 def _ways_to_differ(task: Task) -> list[Limits]:

@@ -4,64 +4,77 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from recourse_assets.arrays import Floats, Mask
-from recourse_assets.classifiers.forms import Scorer
+from recourse_assets.arrays import Floats, Ints, Mask
+from recourse_assets.decision.approval import Aim, Assessment, Decision
 from recourse_assets.decision.moves import changed
 from recourse_assets.search.tasks import Found, Searcher, Task, Tick
+
+MARGIN_SHARES = (1, 0.5, 0)
+"""Someone who can't reach the whole margin aims at half of it, and then at the bare cutoff."""
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
     """All that the searches found out about some people."""
 
-    start: Floats
-    score: Floats
-    """NaN where the classifier refuses the row."""
-    rejected: Mask
-    full_aim: float
-    aim: Floats
+    task: Task
+    before: Assessment
+    margin: Floats
+    """The part of the margin that each person's plans keep; NaN without a plan."""
     plans: list[Found]
     highest: Found
 
+    @property
+    def impossible(self) -> Mask:
+        return self.before.rejected & self.plans[0].proven & ~self.plans[0].has_plan
 
-def search_batch(
-    searcher: Searcher,
-    scorer: Scorer,
-    task: Task,
-    aims: tuple[float, ...],
-    alternatives: int,
-    tick: Tick,
-) -> Findings:
-    score = scorer.score_encoded(task.start)
-    rejected = score <= aims[-1]
-    tick(int((~rejected).sum()))
 
-    first, aim = Found.nothing(*task.start.shape), np.full(len(task), np.nan)
-    waiting, in_doubt = rejected.copy(), np.zeros(len(task), dtype=bool)
-    for target in aims:
+def search_batch(searcher: Searcher, decision: Decision, task: Task, tick: Tick) -> Findings:
+    config, before = decision.data.config, decision.assess(task.start)
+    tick(int((~before.rejected).sum()))
+    first, margin = _within_margin(searcher, task, before.rejected, Aim(config.margin), tick)
+    findings = Findings(task, before, margin, [first], Found.nothing(*task.start.shape))
+    if (stuck := findings.impossible).any():
+        findings.highest[stuck] = searcher.highest(task[stuck])
+    while len(findings.plans) < config.plans.alternatives:
+        findings.plans.append(_next_alternative(searcher, task, findings.plans, margin))
+    return findings
+
+
+def search_tiers(searcher: Searcher, decision: Decision, findings: Findings) -> tuple[Ints, Found]:
+    """For the approved, the position of the next of the config's tiers or -1, and a plan to it."""
+    config, task, before = decision.data.config, findings.task, findings.before
+    scores = config.sign * np.array(list(config.tiers.values()))
+    ahead = np.where(before.passes()[:, None] & (before.score[:, None] <= scores), scores, np.inf)
+    tier = np.where(np.isfinite(ahead).any(axis=1), ahead.argmin(axis=1), -1)
+    found = Found.nothing(*task.start.shape)
+    for position, score in enumerate(scores):
+        who = tier == position
+        found[who] = _within_margin(searcher, task, who, Aim(config.margin, score))[0][who]
+    return tier, found
+
+
+def _within_margin(
+    searcher: Searcher, task: Task, who: Mask, whole: Aim, tick: Tick | None = None
+) -> tuple[Found, Floats]:
+    """Plans that keep as much of the margin as they can, and how much that is."""
+    found, kept = Found.nothing(*task.start.shape), np.full(len(task), np.nan)
+    waiting, in_doubt = who.copy(), np.zeros(len(task), dtype=bool)
+    for margin in dict.fromkeys(share * whole.margin for share in MARGIN_SHARES):
         if waiting.any():
-            first[waiting] = searcher.cheapest(
-                task[waiting], target, tick if target == aims[0] else None
-            )
-        aim[waiting & first.has_plan] = target
-        waiting &= ~first.has_plan
-        in_doubt |= waiting & ~first.proven
+            found[waiting] = searcher.cheapest(task[waiting], replace(whole, margin=margin), tick)
+        kept[waiting & found.has_plan], tick = margin, None
+        waiting &= ~found.has_plan
+        in_doubt |= waiting & ~found.proven
     # A plan for a lower aim is not the proven answer while a higher aim may be within reach.
-    first.proven[in_doubt & first.has_plan] = False
-
-    highest, stuck = Found.nothing(*task.start.shape), waiting & first.proven
-    if stuck.any():
-        highest[stuck] = searcher.highest(task[stuck])
-    plans = [first]
-    while len(plans) < alternatives:
-        plans.append(_next_alternative(searcher, task, plans, aim))
-    return Findings(task.start, score, rejected, aims[0], aim, plans, highest)
+    found.proven[in_doubt & found.has_plan] = False
+    return found, kept
 
 
-def _next_alternative(searcher: Searcher, task: Task, plans: list[Found], aim: Floats) -> Found:
+def _next_alternative(searcher: Searcher, task: Task, plans: list[Found], kept: Floats) -> Found:
     taken = np.stack([changed(task.start, plan.chosen) for plan in plans], axis=1)
     task, found = replace(task, taken=taken), Found.nothing(*task.start.shape)
-    for target in np.unique(aim[plans[-1].has_plan]):
-        rows: Mask = plans[-1].has_plan & (aim == target)
-        found[rows] = searcher.cheapest(task[rows], target)
+    for margin in np.unique(kept[plans[-1].has_plan]):
+        rows: Mask = plans[-1].has_plan & (kept == margin)
+        found[rows] = searcher.cheapest(task[rows], Aim(margin))
     return found

@@ -7,6 +7,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from recourse_assets.arrays import Floats, Mask
+from recourse_assets.decision.approval import Aim
 from recourse_assets.decision.limits import Limits
 
 Tick = Callable[[int], None]
@@ -15,12 +16,16 @@ Tick = Callable[[int], None]
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Rejected people, encoded, one row each."""
+    """People who need a plan, encoded, one row each."""
 
     start: Floats
     limits: Limits
     taken: Mask
     """(people, earlier plans, features): a new plan may not change all of an earlier one's."""
+
+    @classmethod
+    def of(cls, start: Floats, limits: Limits) -> Self:
+        return cls(start, limits, np.zeros((len(start), 0, start.shape[1]), dtype=bool))
 
     def __len__(self) -> int:
         return len(self.start)
@@ -34,7 +39,7 @@ class Found:
     """One plan a person, checked with the classifier. A row without a plan is NaN."""
 
     chosen: Floats
-    """The person's own changes, before links apply."""
+    """The person's own changes, without all that follows from them."""
     cost: Floats
     score: Floats
     proven: Mask
@@ -60,8 +65,8 @@ class Found:
 
 
 class Searcher(Protocol):
-    def cheapest(self, task: Task, aim: float, tick: Tick | None = None) -> Found:
-        """The cheapest plans that score above `aim`."""
+    def cheapest(self, task: Task, aim: Aim, tick: Tick | None = None) -> Found:
+        """The cheapest plans that are approved, with a score above `aim`."""
 
     def highest(self, task: Task) -> Found:
-        """The plans that score highest, at any cost."""
+        """The plans that keep the policy and score highest, at any cost."""

@@ -12,12 +12,16 @@ from xgboost import XGBClassifier
 
 import recourse_assets as ra
 from recourse_assets.datasets.encoding import encode
-from recourse_assets.decision.moves import changed, obeys_rules
+from recourse_assets.decision.moves import changed
 from recourse_assets.planning import planner
 from recourse_assets.search.exact import branching
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.classifiers import zoo
-from recourse_assets_tests.search.brute_force import assert_matches_brute_force, loans_with
+from recourse_assets_tests.search.brute_force import (
+    assert_matches_brute_force,
+    loans_with,
+    own_changes,
+)
 
 
 @pytest.fixture(scope="module")
@@ -148,7 +152,8 @@ def test_without_a_proof_plans_are_valid_and_say_so(loans, hidden):
     start = encode(people[two], data.features)
     first, second = after(plans[two], data), after(plans[two], data, "alt2.")
     assert two.any()
-    assert (obeys_rules(data, start, first) & obeys_rules(data, start, second)).all()
+    np.testing.assert_array_equal(own_changes(data, start, first), first)
+    np.testing.assert_array_equal(own_changes(data, start, second), second)
     assert (changed(start, first) != changed(start, second)).any(axis=1).all()
     assert (plans.cost[two] <= plans["alt2.cost"][two]).all()
     assert (plans["alt2.score_after"][two] > 0.7).all()

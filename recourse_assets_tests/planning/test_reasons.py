@@ -9,10 +9,12 @@ from scipy.special import expit, logit
 from sklearn.preprocessing import OneHotEncoder
 
 from recourse_assets.classifiers.attribution import trees
-from recourse_assets.classifiers.attribution.shapley import approved_background, explainer
+from recourse_assets.classifiers.attribution.shapley import explainer
 from recourse_assets.classifiers.reading import read_model
 from recourse_assets.datasets.encoding import decode, encode
-from recourse_assets.planning.reasons import blanks_warning, decisive_blanks, principal_reasons
+from recourse_assets.decision.approval import Decision
+from recourse_assets.planning.blanks import blanks_warning, decisive_blanks
+from recourse_assets.planning.reasons import principal_reasons
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.classifiers import zoo
 
@@ -37,7 +39,7 @@ def test_attribution_equals_the_definition(name, table_slots, monkeypatch):
     monkeypatch.setattr(trees, "MOST_TABLE_SLOTS", table_slots)
     data, model = zoo.loans(), zoo.fitted(name)
     scorer = read_model(model, data, 1)
-    people, background = encode(data.X[:20], data.features), approved_background(scorer, data, 0.5)
+    people, background = encode(data.X[:20], data.features), Decision(scorer, data).background()
 
     def margin(rows):
         chance = model.predict_proba(decode(rows, data.features))[:, 1].astype(float)
@@ -67,7 +69,7 @@ def uncalibrated_log_odds(model, people):
 def test_attribution_of_other_scores_equals_the_definition(name, settings, merit):
     data, model = zoo.loans(**settings), zoo.fitted(name)
     scorer, people = read_model(model, data, 1), encode(data.X[:20], data.features)
-    background = approved_background(scorer, data, scorer.sign * data.config.cutoff)
+    background = Decision(scorer, data).background()
     truth = shapley_by_definition(
         lambda rows: merit(model, decode(rows, data.features)), people, background
     )
@@ -79,7 +81,7 @@ def test_attribution_over_folds_follows_that_of_the_calibrated_score(name):
     data = zoo.loans()
     scorer = read_model(zoo.fitted(name), data, 1)
     people = encode(data.X[scorer.score(data.X) < 0.5][:40], data.features)
-    background = approved_background(scorer, data, 0.5)
+    background = Decision(scorer, data).background()
     truth = shapley_by_definition(scorer.score_encoded, people, background)
     values = explainer(scorer, background)(people)
     assert (values.argmin(axis=1) == truth.argmin(axis=1)).mean() >= 0.9
@@ -89,7 +91,7 @@ def test_attribution_over_folds_follows_that_of_the_calibrated_score(name):
 def test_sampled_attribution_is_close_and_adds_up():
     data = zoo.loans()
     scorer = replace(read_model(zoo.fitted("xgboost"), data, 1), form=None)
-    people, background = encode(data.X[:20], data.features), approved_background(scorer, data, 0.5)
+    people, background = encode(data.X[:20], data.features), Decision(scorer, data).background()
     truth = shapley_by_definition(scorer.score_encoded, people, background)
     sampled = explainer(scorer, background)(people)
     np.testing.assert_allclose(sampled, truth, atol=0.04)
@@ -109,11 +111,21 @@ def applicants(*rows):
     return frame.assign(job="office", grade="fair")
 
 
+def reasons_of(scorer, people, data, cutoff=0.5):
+    decision = Decision(scorer, data).with_settings(cutoff=cutoff)
+    return principal_reasons(decision, encode(people, data.features)).set_axis(people.index)
+
+
+def blanks_of(scorer, people, data, cutoff):
+    decision = Decision(scorer, data).with_settings(cutoff=cutoff)
+    return pd.Series(decisive_blanks(decision, encode(people, data.features)))
+
+
 def test_reasons_are_ranked_and_worded():
     features = zoo.FEATURES | {"owner": {"kind": "binary", "protected": True}}
     data = make_dataset(zoo.loan_table(), features)
     people = applicants((3, 30, 1), (np.nan, -2, 0), (-20, 6, 1))
-    reasons = principal_reasons(read_model(Scorecard(), data, 1), people, data)
+    reasons = reasons_of(read_model(Scorecard(), data, 1), people, data)
     assert {person: row.dropna().tolist() for person, row in reasons.iterrows()} == {
         "p0": ["Too many debts"],
         "p1": ["Net income: no value was given", "owner: no (a protected feature)"],
@@ -126,17 +138,17 @@ def test_every_rejected_person_has_a_reason_whoever_else_is_there(cutoff):
     data = zoo.loans()
     scorer = read_model(zoo.fitted("xgboost"), data, 1)
     rejected = data.X[scorer.score(data.X) <= cutoff]
-    reasons = principal_reasons(scorer, rejected, data, cutoff=cutoff)
+    reasons = reasons_of(scorer, rejected, data, cutoff=cutoff)
     assert reasons["reason_1"].notna().all()
-    assert reasons[::-3].equals(principal_reasons(scorer, rejected[::-3], data, cutoff=cutoff))
-    assert principal_reasons(scorer, rejected[:0], data).shape == (0, 4)
+    assert reasons[::-3].equals(reasons_of(scorer, rejected[::-3], data, cutoff=cutoff))
+    assert reasons_of(scorer, rejected[:0], data).shape == (0, 4)
 
 
 def test_a_row_that_cannot_be_scored_says_why_and_the_rest_go_on():
     data = zoo.loans(blanks=False)
     model = zoo.encoded_only(zoo.logistic(), OneHotEncoder()).fit(data.X, data.y)
     people = applicants((np.nan, 1, 1), (1, 1, 1), (-9, 1, 1)).assign(job=["none", "poet", "trade"])
-    assert principal_reasons(read_model(model, data, 1), people, data)["reason_1"].tolist() == [
+    assert reasons_of(read_model(model, data, 1), people, data)["reason_1"].tolist() == [
         "Net income: no value was given, which the classifier can't score",
         "job: a value that the table never had, which the classifier can't score",
         "Net income",
@@ -153,10 +165,10 @@ def test_decisive_blanks_are_those_that_an_ordinary_value_would_turn():
         (blank, 1, blank): "Net income",  # owning is assumed already
         (blank, blank, 0): "Net income",
     }
-    found = decisive_blanks(read_model(Scorecard(), data, 1), applicants(*cases), data, 0.5)
+    found = blanks_of(read_model(Scorecard(), data, 1), applicants(*cases), data, 0.5)
     assert found.fillna("").tolist() == list(cases.values())
     both = applicants((blank, blank, 0))
-    found = decisive_blanks(read_model(Scorecard(), data, 1), both, data, 0.8)
+    found = blanks_of(read_model(Scorecard(), data, 1), both, data, 0.8)
     assert found.tolist() == ["Net income; debts"]
 
 

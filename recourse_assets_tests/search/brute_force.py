@@ -89,6 +89,16 @@ def every_plan(data, start, features, max_changes):
     return own[fine], after[fine]
 
 
+def own_changes(data, start, after, max_changes=None):
+    """The listed plan that leads each person to their row of `after`; there must be one."""
+    found = np.empty(start.shape)
+    for row, (person, end) in enumerate(zip(start, after, strict=True)):
+        most = max_changes or data.config.plans.max_changes
+        own, ends = every_plan(data, person, data.features, most)
+        (found[row],) = own[np.isclose(ends, end, atol=1e-9, equal_nan=True).all(axis=1)]
+    return found
+
+
 def personal(data, override):
     features = dict(data.features)
     for column, value in override.dropna().drop("max_changes", errors="ignore").items():

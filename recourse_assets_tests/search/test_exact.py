@@ -9,14 +9,15 @@ from sklearn.linear_model import LogisticRegression
 import recourse_assets as ra
 from recourse_assets.classifiers.reading import read_model
 from recourse_assets.datasets.encoding import encode
-from recourse_assets.decision.moves import allowed_values, apply_links, obeys_rules
+from recourse_assets.decision.approval import Decision
+from recourse_assets.decision.limits import limits_of
+from recourse_assets.decision.moves import may_make
 from recourse_assets.search.exact import leaves, preparing
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.classifiers import zoo
 from recourse_assets_tests.search.brute_force import (
     BentCost,
     assert_matches_brute_force,
-    choices,
     every_plan,
     loans_with,
 )
@@ -109,14 +110,14 @@ def test_the_stated_rules_allow_just_the_listed_plans(seed):
     data = mixed_rules(seed)
     most = data.config.plans.max_changes
     free = loans_with({INCOME: {"step": 0.25}, "debts": {"range": [-3, 7]}})
+    decision = Decision(read_model(zoo.fitted("logistic"), data), data)
     for start in encode(data.X.sample(4, random_state=seed), data.features):
-        for (name, feature), value in zip(data.features.items(), start, strict=True):
-            expected = np.sort(choices(feature, value))
-            np.testing.assert_array_equal(allowed_values(data, name, value), expected)
-        tried = apply_links(data, start, every_plan(free, start, free.features, None)[0])
-        allowed = every_plan(data, start, data.features, most)[1]
-        assert obeys_rules(data, start, allowed).all()
-        assert obeys_rules(data, start, tried).sum() == len(allowed)
+        tried = every_plan(free, start, free.features, None)[0]
+        starts, limits = np.tile(start, (len(tried), 1)), limits_of(data, len(tried))
+        plans = decision.assess_plans(starts, tried, limits)
+        kept = plans.values[may_make(data, starts, tried, limits) & plans.consistent]
+        listed = every_plan(data, start, data.features, most)[1]
+        np.testing.assert_allclose(*(np.unique(np.nan_to_num(x), axis=0) for x in (kept, listed)))
 
 
 @pytest.mark.parametrize("name", BOTH_KINDS)

@@ -1,5 +1,4 @@
 from functools import partial
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,8 @@ from scipy.special import expit
 import recourse_assets as ra
 from recourse_assets.classifiers.reading import read_model
 from recourse_assets.datasets.encoding import decode, encode
+from recourse_assets.decision.approval import Aim, Decision
 from recourse_assets.decision.limits import limits_of
-from recourse_assets.decision.moves import allowed_values, apply_links, obeys_rules, remove_links
 from recourse_assets.planning.generators import (
     actionable_recourse,
     interventional_tree,
@@ -18,8 +17,10 @@ from recourse_assets.planning.generators import (
     wachter,
 )
 from recourse_assets.search.generators.heuristic import best_found
+from recourse_assets.search.generators.space import Space
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.classifiers import zoo
+from recourse_assets_tests.search.brute_force import every_plan, own_changes
 
 FEATURES = {
     "savings": {"kind": "real", "step": 0.5, "range": [0, 6]},
@@ -78,11 +79,8 @@ def rejected(data, count=30):
 def brute_force(model, people, data, cost):
     least = []
     for start in encode(people, data.features):
-        values = map(partial(allowed_values, data), data.features, start)
-        chosen = np.array(list(product(*values)))
-        after = apply_links(data, start, chosen)
-        works = obeys_rules(data, start, after)
-        works &= model.predict_proba(decode(after, data.features))[:, 1] > 0.5
+        chosen, after = every_plan(data, start, data.features, data.config.plans.max_changes)
+        works = model.predict_proba(decode(after, data.features))[:, 1] > 0.5
         before = decode(np.tile(start, (len(chosen), 1)), data.features)
         least.append(cost(before, decode(chosen, data.features))[works].min(initial=np.inf))
     return np.array(least)
@@ -92,10 +90,19 @@ def checked_costs(after, model, people, data, cost, **rules):
     """Each plan's cost, or infinity, once it is seen to be allowed and approved."""
     found, costs = ~np.isnan(after).all(axis=1), np.full(len(after), np.inf)
     start, after = encode(people[found], data.features), after[found]
-    assert obeys_rules(data, start, after, **rules).all()
     assert (model.predict_proba(decode(after, data.features))[:, 1] > 0.5).all()
-    costs[found] = cost(people[found], decode(remove_links(data, start, after), data.features))
+    costs[found] = cost(
+        people[found], decode(own_changes(data, start, after, **rules), data.features)
+    )
     return costs
+
+
+def heuristic(model, people, data, cost, limits=None, starts=None):
+    """Where its plans lead."""
+    start, decision = encode(people, data.features), Decision(read_model(model, data, 1), data)
+    space = Space(decision, cost, Aim(), start, limits or limits_of(data, len(start)))
+    chosen = best_found(space, np.full(start.shape, np.nan) if starts is None else starts)
+    return decision.follow(start, chosen, decision.for_plans.values)
 
 
 def destinations(plans, data):
@@ -107,7 +114,7 @@ def destinations(plans, data):
 def test_heuristic_comes_close_to_brute_force(plans, distance):
     data = dataset(**plans)
     people, cost = rejected(data), ra.distance(distance, data)
-    after = best_found(read_model(CURVED, data, 1), people, data, cost, 0.5)
+    after = heuristic(CURVED, people, data, cost)
     found = checked_costs(after, CURVED, people, data, cost)
     least = brute_force(CURVED, people, data, cost)
     possible = np.isfinite(least)
@@ -117,10 +124,10 @@ def test_heuristic_comes_close_to_brute_force(plans, distance):
 
 def test_heuristic_ignores_order_and_chunks():
     data = dataset(**TIED)
-    scorer, people, cost = read_model(CURVED, data, 1), rejected(data), ra.distance("l2", data)
-    whole = best_found(scorer, people, data, cost, 0.5)
-    np.testing.assert_array_equal(best_found(scorer, people[::-4], data, cost, 0.5), whole[::-4])
-    assert best_found(scorer, people[:0], data, cost, 0.5).shape == (0, 5)
+    people, cost = rejected(data), ra.distance("l2", data)
+    whole = heuristic(CURVED, people, data, cost)
+    np.testing.assert_array_equal(heuristic(CURVED, people[::-4], data, cost), whole[::-4])
+    assert heuristic(CURVED, people[:0], data, cost).shape == (0, 5)
 
 
 def test_heuristic_crosses_flat_ground_and_keeps_personal_limits():
@@ -128,8 +135,7 @@ def test_heuristic_crosses_flat_ground_and_keeps_personal_limits():
     both = Formula(lambda X: 2 * ((X["savings"] >= 5) & (X["study"] >= 4)) - 1)
     people = pd.DataFrame({"savings": [1, 1], "study": 2, "age": 20, "job": "a", "owner": 0})
     limits = limits_of(data, 2, overrides=pd.DataFrame({"max.savings": [np.nan, 4]}))
-    scorer, cost = read_model(both, data, 1), ra.distance("l1", data)
-    after = best_found(scorer, people, data, cost, 0.5, limits=limits)
+    after = heuristic(both, people, data, ra.distance("l1", data), limits=limits)
     np.testing.assert_array_equal(after, [[5, 4, 20, 0, 0], [np.nan] * 5])
 
 
@@ -139,8 +145,8 @@ def test_heuristic_improves_on_a_start_that_it_could_not_have_found():
         lambda X: 2 * ((X["savings"] == 2.5) & (X["study"] == 3) & (X["job"] == "b")) - 1
     )
     people = pd.DataFrame({"savings": [1], "study": 2, "age": 20, "job": "a", "owner": 0})
-    scorer, starts = read_model(needle, data, 1), np.array([[2.5, 3, 20, 1, 1]])
-    after = best_found(scorer, people, data, ra.distance("l1", data), 0.5, starts=starts)
+    starts = np.array([[2.5, 3, 20, 1, 1]])
+    after = heuristic(needle, people, data, ra.distance("l1", data), starts=starts)
     assert after.tolist() == [[2.5, 3, 20, 1, 0]]
 
 

@@ -8,29 +8,8 @@ import numpy as np
 
 from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.forms import Explainer, Scorer
-from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode
-from recourse_assets.errors import RecourseError
 
-BACKGROUND_ROWS = 50
 _CELLS_AT_ONCE = 2_000_000
-
-
-def approved_background(scorer: Scorer, data: Dataset, cutoff: float) -> Floats:
-    """The first approved rows of the reference, or its best row if none is approved.
-
-    Against approved people, something must pull a rejected person's score down. `cutoff` is
-    oriented, like the scores.
-    """
-    rows = encode(data.reference.rows, data.features)
-    scores = scorer.score_encoded(rows)
-    if np.isnan(scores).all():
-        raise RecourseError(
-            f"The classifier can't score any training row of {data.name!r}, as all hold blanks or "
-            "levels that it refuses. Put an imputer in its Pipeline."
-        )
-    approved = np.flatnonzero(scores > cutoff)[:BACKGROUND_ROWS]
-    return rows[approved if len(approved) else [np.nanargmax(scores)]]
 
 
 def explainer(scorer: Scorer, background: Floats) -> Explainer:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recourse_assets.compiling import kernel, stage
-from recourse_assets.search.exact.records import NONE, Box, Menu, Model, Records, Work
+from recourse_assets.search.exact.records import BLANK, NONE, Box, Menu, Model, Records, Work
 
 TIE_BREAK = 1e-9
 """The most that a step's length adds to its price, so that the shorter of two equals wins."""
@@ -16,13 +16,16 @@ def open_root(model: Model, menu: Menu, work: Work, person: int) -> None:
     A feature's prices fall to 0 at its home and rise after it: categories are sorted to fit.
     """
     options, end = work.options, 0
-    work.state[0].dearest = 0.0
-    for feature in range(len(model.axes)):
+    state, has_terms = work.state[0], len(model.slopes) > 0
+    state.dearest, state.base = 0.0, model.bases[0]
+    for feature in range(len(work.notes)):
         place, axis = menu.places[person, feature], model.axes[feature]
         first = home = end
         stay = options[home]
         stay.value, stay.cell = place.value, place.cell
         stay.cost = stay.price = stay.gain = 0.0
+        if has_terms and axis.direct:
+            state.base += _term(model, feature, place.value, place.cell)
         end += 1
         for column in range(menu.first_columns[feature], menu.first_columns[feature + 1]):
             value, cost = menu.values[person, column], menu.costs[person, column]
@@ -39,17 +42,25 @@ def open_root(model: Model, menu: Menu, work: Work, person: int) -> None:
                 slot, home = home, slot
             option, cell = options[slot], menu.cells[column]
             option.value, option.cost, option.price, option.cell = value, cost, price, cell
-            option.gain = place.pull * (value - place.value)
-            if axis.levels:
-                option.gain += model.level_terms[feature, cell]
-                option.gain -= model.level_terms[feature, place.cell]
+            option.gain = 0.0
+            if has_terms and axis.direct:
+                terms = model.cell_terms[0, feature]
+                option.gain = model.slopes[0, feature] * (value - place.value)
+                option.gain += terms[cell] - terms[place.cell]
             end += 1
-        work.notes[feature].start, work.notes[feature].home = place.value, home
-        work.state[0].dearest += max(options[first].price, options[end - 1].price)
+        work.notes[feature].home = home
+        state.dearest += max(options[first].price, options[end - 1].price)
         run = work.boxes[0, feature]
         run.first, run.last, run.masked_first, run.masked_last = first, end - 1, NONE, NONE
     for word in range(work.reachable.shape[1]):
         work.reachable[0, word] = -1
+
+
+@kernel
+def _term(model: Model, feature: int, value: float, cell: int) -> float:
+    if cell == BLANK:
+        return model.blank_terms[0, feature]
+    return model.slopes[0, feature] * value + model.cell_terms[0, feature, cell]
 
 
 @kernel

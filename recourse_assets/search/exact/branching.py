@@ -1,7 +1,8 @@
 """The depth-first search over boxes, and the loop that drives it from Python.
 
-Until it has a good plan, a search of trees wastes its time on boxes that cost far more than the
-answer. So one that outlasts EASY_NODES starts again in rounds, with a rising cap on the price.
+Until it has a good plan, a search of trees or formulas wastes its time on boxes that cost far more
+than the answer. So one that outlasts EASY_NODES starts again in rounds, with a rising cap on the
+price.
 """
 
 import time
@@ -11,12 +12,15 @@ from threading import Event
 import numpy as np
 
 from recourse_assets.compiling import entry_point, kernel, stage
+from recourse_assets.decision.approval import Aim
 from recourse_assets.search.exact import records
 from recourse_assets.search.exact.boxes import corner_price, keep_affordable, open_root, split
+from recourse_assets.search.exact.change_limits import limit_changes
+from recourse_assets.search.exact.intervals import evaluate, set_person
 from recourse_assets.search.exact.linear_boxes import examine_linear
+from recourse_assets.search.exact.links import aim_above
 from recourse_assets.search.exact.records import AGAIN, NONE, Menu, Model, Records, Shortlist, Work
 from recourse_assets.search.exact.shortlist import least_saving
-from recourse_assets.search.exact.ties import broken_tie, follow_links, limit_changes
 from recourse_assets.search.exact.tree_boxes import examine_trees
 
 NODES_A_TURN = 4096
@@ -31,12 +35,13 @@ CAP_GROWTH = 1.4
 
 @dataclass(frozen=True)
 class Goal:
-    """The cheapest points above the margin `required`, or when `climbing` the highest point."""
+    """The cheapest points that may pass `aim`, or with no aim the highest point.
 
-    required: float
-    certain: float
+    With several `slots`, the cheapest point beyond doubt and the doubtful ones that cost less.
+    """
+
+    aim: Aim | None
     slots: int = 1
-    climbing: bool = False
 
 
 def search_menu(
@@ -53,22 +58,21 @@ def search_menu(
     )
     work = _workspace(model, menu)
     state = work.state[0]
-    state["depth"], state["certain"], state["climbing"] = (
-        NONE,
-        goal.certain,
-        goal.climbing,
-    )
+    state["depth"], state["climbing"], state["doubting"] = NONE, goal.aim is None, goal.slots > 1
+    state["aim"], state["certain"] = np.nan, np.inf
+    if goal.aim:
+        state["tier"], state["safety"] = goal.aim.tier, goal.aim.margin
     timed, since = NONE, 0.0
     while (person := int(state["person"])) < people and not stop.is_set():
         if person != timed:
             timed, since = person, time.monotonic()
         out_of_time = time_limit is not None and time.monotonic() - since > time_limit
-        _advance(model, menu, work, found, float(goal.required), int(node_limit), out_of_time)
+        _advance(model, menu, work, found, int(node_limit), out_of_time)
     return found
 
 
 def _workspace(model: Model, menu: Menu) -> Work:
-    features, words = len(model.axes), model.masks.shape[1]
+    features, words = menu.places.shape[1], model.masks.shape[1]
     depth = DEPTH_A_FEATURE * (features + 1)
     return Work(
         state=np.zeros(1, dtype=records.STATE),
@@ -77,6 +81,8 @@ def _workspace(model: Model, menu: Menu) -> Work:
         boxes=np.empty((depth, features), dtype=records.RUN),
         reachable=np.empty((depth, words), dtype=np.int64),
         points=np.empty((3, features), dtype=records.RUN),
+        registers=np.stack([model.registers] * 2),
+        ranges=np.empty((len(model.bases), 2)),
         losses=np.empty(len(model.leaf_values)),
         spare_masks=np.empty((2, words), dtype=np.int64),
     )
@@ -88,29 +94,27 @@ def _advance(
     menu: Menu,
     work: Work,
     found: Shortlist,
-    required: float,
     node_limit: int,
     out_of_time: bool,
 ) -> None:
     """Take the search one turn further, going on from person to person."""
-    state = work.state[0]
+    state, loosely_bounded = work.state[0], len(model.first_leaves) > 0 or len(model.code) > 0
     for _ in range(NODES_A_TURN):
         person = state.person
         if found.nodes[person] == 0:
-            state.required, state.to_beat, state.cap, state.cleared = (
-                required,
-                np.inf,
-                np.inf,
-                0.0,
-            )
-            state.saving = 0.0
+            state.to_beat, state.cap, state.cleared, state.saving = np.inf, np.inf, 0.0, 0.0
+            if state.climbing:
+                state.required = -np.inf
+            if model.computes:
+                set_person(menu.places[person], work.registers[0])
+                set_person(menu.places[person], work.registers[1])
         if state.depth == NONE:
             open_root(model, menu, work, person)
             state.depth, state.corner_margin = 0, np.nan
             state.budget = min(state.to_beat, state.cap)
         found.nodes[person] += 1
         if found.nodes[person] == NODES_FOR_TIES and not state.climbing:
-            state.saving = least_saving(menu.costs[person], len(model.axes))
+            state.saving = least_saving(menu.costs[person], len(work.notes))
             state.to_beat -= state.saving
             state.budget = min(state.budget, state.to_beat)
         feature, cut = _examine(model, menu, work, found)
@@ -132,7 +136,7 @@ def _advance(
         elif state.depth == NONE:
             state.cleared = state.cap
             state.cap = state.cap * CAP_GROWTH if state.cap <= state.dearest else np.inf
-        elif found.nodes[person] == EASY_NODES and len(model.first_leaves) and not state.climbing:
+        elif found.nodes[person] == EASY_NODES and loosely_bounded and not state.climbing:
             state.cleared = _least_open(work.boxes, work.options, work.notes, state.depth)
             state.cap, state.depth = 2 * max(state.cleared, FIRST_CAP * state.dearest), NONE
 
@@ -154,10 +158,9 @@ def _examine(model: Model, menu: Menu, work: Work, found: Shortlist) -> tuple[in
     if spare <= 0 or not limit_changes(box, notes, menu.max_changes[person], menu.taken[person]):
         return NONE, NONE
     keep_affordable(box, options, notes, spare)
-    if len(model.links) or len(model.rules):
-        follow_links(box, options, notes, model.links)
-        if broken_tie(notes, menu.places[person], model.links, model.rules)[0] != NONE:
-            return NONE, NONE
+    if evaluate(model, box, options, work.registers[0]) != NONE:
+        return NONE, NONE
+    aim_above(model, work.state, work.registers[0, model.cutoff].low)
     if len(model.first_leaves):
-        return examine_trees(model, menu, work, found)
+        return examine_trees(model, work, found)
     return examine_linear(model, menu, work, found)

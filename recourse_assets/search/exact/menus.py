@@ -1,13 +1,13 @@
 """The values that each person might choose, with their costs.
 
-A cost never falls as a step grows, so in each cell of a tree model only the value nearest the
-person matters. Under a linear model, a link or a rule, every value on the grid does.
+A cost never falls as a step grows, so in each of the model's cells only the value nearest the
+person matters. For a feature that has a slope, or that a formula reads, every value does.
 """
 
 import numpy as np
 
 from recourse_assets.arrays import Floats, Ints, Mask
-from recourse_assets.classifiers.forms import Linear, Scorer, Trees
+from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.costs.base import AdditiveCost, PriceList
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode
@@ -42,13 +42,8 @@ def build_menu(scorer: Scorer, model: Model, data: Dataset, cost: AdditiveCost, 
             block = np.s_[:, first_columns[column] : first_columns[column + 1]]
             values[block], costs[block] = ends, _costs(price_list, data, name, ends, allowed)
 
-    assert isinstance(scorer.form, Trees | Linear)
-    base = np.full(len(task), float(scorer.form.base))
-    if isinstance(scorer.form, Linear):
-        base, places["pull"] = scorer.form.margins(task.start), _pulls(scorer.form, model, task)
     return Menu(
         places,
-        base,
         np.array(task.limits.max_changes),
         np.ascontiguousarray(task.taken),
         first_columns,
@@ -69,9 +64,8 @@ def menu_width(model: Model, data: Dataset, task: Task) -> int:
 
 
 def _needs_every_value(model: Model, column: int) -> bool:
-    tied = (model.links["cause"], model.links["effect"], model.rules["small"], model.rules["large"])
-    linear = len(model.first_leaves) == 0
-    return linear or model.axes["levels"][column] or any(column in columns for columns in tied)
+    axis = model.axes[column]
+    return bool(axis["levels"] or axis["in_formulas"] or model.slopes[:, column : column + 1].any())
 
 
 def _every_value(
@@ -82,7 +76,7 @@ def _every_value(
     cells, ends = _cells(model, column, values), values[None, :]
     allowed = may_choose(data, name, start, ends, task.limits) & (ends != start[:, None])
     if model.axes["levels"][column]:
-        allowed &= scorer.takes_level[column, cells]
+        allowed &= scorer.takes_level[column, values.astype(int)]
     return cells, ends, allowed
 
 
@@ -92,7 +86,7 @@ def _nearest_values(
     name, start = list(data.features)[column], task.start[:, column]
     low, high = reach(data, name, start, task.limits)
     grid, (least, most) = Grid.of(data.features[name]), _extremes(start, low, high)
-    if least > most:
+    if least > most or not model.axes["direct"][column]:
         nothing = np.empty((len(task), 0))
         return np.empty(0, dtype=np.int64), nothing, nothing.astype(bool)
     counts = np.concatenate([[-np.inf], grid.count_below(_thresholds(model, column)), [np.inf]])
@@ -123,6 +117,8 @@ def _thresholds(model: Model, column: int) -> Floats:
 
 
 def _cells(model: Model, column: int, values: Floats) -> Ints:
+    if not model.axes["direct"][column]:
+        return np.zeros(len(values), dtype=np.int64)
     levels = model.axes["levels"][column]
     cells = values if levels else np.searchsorted(_thresholds(model, column), values)
     return np.where(np.isnan(values), BLANK, cells).astype(np.int64)
@@ -140,11 +136,3 @@ def _costs(price_list: PriceList, data: Dataset, name: str, ends: Floats, allowe
             "every change must cost 0 or more."
         )
     return costs
-
-
-def _pulls(form: Linear, model: Model, task: Task) -> Floats:
-    known = ~np.isnan(task.start)
-    pulls = known * np.where(model.axes["levels"], 0, form.slope)
-    for link in model.links[::-1]:
-        pulls[:, link["cause"]] += known[:, link["cause"]] * link["by"] * pulls[:, link["effect"]]
-    return pulls

@@ -6,8 +6,8 @@ import numpy as np
 from numba.cpython.unsafe import numbers
 
 from recourse_assets.arrays import Floats, Ints
-from recourse_assets.compiling import kernel
-from recourse_assets.search.exact.boxes import nearest
+from recourse_assets.compiling import kernel, subroutine
+from recourse_assets.search.exact.intervals import cells_of
 from recourse_assets.search.exact.records import BLANK, Box, Model, Records
 
 trailing_zeros: Any = numbers.trailing_zeros
@@ -34,57 +34,82 @@ def sum_of_best(reachable: Ints, first_leaves: Ints, leaf_values: Floats) -> flo
 
 @kernel
 def rule_out_leaves(
-    model: Model, box: Box, options: Records, notes: Records, reachable: Ints
+    model: Model, box: Box, options: Records, registers: Records, reachable: Ints
 ) -> None:
     """Clear the leaves that the box has lost since its mask was last brought up to date."""
     cuts, masks, excluded = model.cuts, model.masks, model.excluded
     for feature in range(len(box)):
         run, axis = box[feature], model.axes[feature]
-        new_first = run.first != run.masked_first or axis.pushed
-        new_last = run.last != run.masked_last or axis.pushed
-        if not (new_first or new_last):
+        new_first, new_last = run.first != run.masked_first, run.last != run.masked_last
+        if not (axis.direct and (new_first or new_last)):
             continue
         run.masked_first, run.masked_last = run.first, run.last
         low, high = options[run.first].cell, options[run.last].cell
         if axis.levels or low == BLANK:
             _keep_any(options[run.first : run.last + 1], masks, cuts[axis.cut].mask + 1, reachable)
             continue
-        if axis.pushed:
-            thresholds = model.thresholds[axis.threshold : axis.threshold + axis.cells - 1]
-            low = _cell_of(notes[feature].least, thresholds)
-            high = _cell_of(notes[feature].most, thresholds)
         if new_first:
             _apply_cut(cuts[axis.cut + 1 + low], masks, excluded, reachable)
         if new_last:
             _apply_cut(cuts[axis.cut + 2 * axis.cells - high], masks, excluded, reachable)
+    for column in model.computed:
+        axis = model.axes[column]
+        low, high = cells_of(axis, registers, model.thresholds)
+        _keep_cells(
+            axis, low, high, registers[axis.register].blank, cuts, masks, excluded, reachable
+        )
+
+
+@subroutine
+def _keep_cells(
+    axis: Any,
+    low: int,
+    high: int,
+    blank: bool,
+    cuts: Records,
+    masks: Ints,
+    excluded: Ints,
+    reachable: Ints,
+) -> None:
+    """Keep the leaves that an input reaches from these cells or, if it may be, when blank."""
+    of_blank = cuts[axis.cut].mask
+    if axis.levels or low == BLANK:
+        for word in range(len(reachable)):
+            union = masks[of_blank, word] if blank else 0
+            for cell in range(low, high + 1):
+                union |= masks[of_blank + 1 + cell, word]
+            reachable[word] &= union
+        return
+    lower, upper = cuts[axis.cut + 1 + low], cuts[axis.cut + 2 * axis.cells - high]
+    if blank:
+        for word in range(len(reachable)):
+            within = masks[lower.mask, word] & masks[upper.mask, word]
+            reachable[word] &= within | masks[of_blank, word]
+    else:
+        _apply_cut(lower, masks, excluded, reachable)
+        _apply_cut(upper, masks, excluded, reachable)
 
 
 @kernel
-def weigh_blame(
-    model: Model, box: Box, options: Records, notes: Records, best: Ints, losses: Floats
-) -> None:
-    """Blame each feature by what the corner loses in the trees whose `best` leaf it rules out."""
-    for feature in range(len(box)):
-        if notes[feature].blame == 0:
-            continue
-        axis, cell = model.axes[feature], options[nearest(box, notes, feature)].cell
-        lower = axis.cut + 1 + cell
-        upper = lower if axis.levels else axis.cut + 2 * axis.cells - cell
-        one, other = model.masks[model.cuts[lower].mask], model.masks[model.cuts[upper].mask]
-        lost = 1e-9
-        for word in range(len(best)):
-            bits = best[word] & ~(one[word] & other[word])
-            while bits:
-                lost += losses[64 * word + trailing_zeros(bits)]
-                bits &= bits - 1
-        notes[feature].blame = np.sqrt(lost)
+def withheld(model: Model, column: int, cell: int, best: Ints, losses: Floats) -> float:
+    """The root of what the corner loses in the trees whose `best` leaf this cell rules out."""
+    axis = model.axes[column]
+    lower = axis.cut + 1 + cell
+    upper = lower if axis.levels or cell == BLANK else axis.cut + 2 * axis.cells - cell
+    one, other = model.masks[model.cuts[lower].mask], model.masks[model.cuts[upper].mask]
+    lost = 1e-9
+    for word in range(len(best)):
+        bits = best[word] & ~(one[word] & other[word])
+        while bits:
+            lost += losses[64 * word + trailing_zeros(bits)]
+            bits &= bits - 1
+    return np.sqrt(lost)
 
 
 @kernel
-def mark_best(
-    first_leaves: Ints, values: Floats, reachable: Ints, corner: Ints, best: Ints, losses: Floats
-) -> None:
+def mark_best(model: Model, reachable: Ints, corner: Ints, best: Ints, losses: Floats) -> None:
     """Set each tree's best leaf in `best`, and note how far the corner's leaf is below it."""
+    first_leaves, values = model.first_leaves, model.leaf_values
     for word in range(len(best)):
         best[word] = 0
     for tree in range(len(first_leaves)):
@@ -110,12 +135,3 @@ def _keep_any(options: Records, masks: Ints, first_level: int, reachable: Ints) 
         for option in range(len(options)):
             union |= masks[first_level + options[option].cell, word]
         reachable[word] &= union
-
-
-@kernel
-def _cell_of(value: float, thresholds: Floats) -> int:
-    low, high = 0, len(thresholds)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if value <= thresholds[middle] else (middle + 1, high)
-    return low

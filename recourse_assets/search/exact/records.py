@@ -3,6 +3,9 @@
 An *option* is one value that a person may give a feature. A *cell* is a set of values that the
 model can't tell apart: a level, or the interval between two split points. A *box* holds one run
 of options for each feature, and a *point* is a box in which each run has a single option.
+
+The model's *inputs* are the features and then the derived values. One is *direct* if its value is
+the option itself, and else is *computed*, as an interval in a *register* of the decision's program.
 """
 
 from typing import Any, NamedTuple, TypeAlias
@@ -21,6 +24,7 @@ BLANK = -1
 NONE = -1
 AGAIN = -2
 """In place of a feature to split: the box has shrunk, so look at it afresh."""
+LOGISTIC, EXP, AFFINE, INTERPOLATE = range(4)
 
 
 def _record(**fields: type) -> np.dtype[Any]:
@@ -31,25 +35,37 @@ def _record(**fields: type) -> np.dtype[Any]:
 OPTION = _record(value=float, cost=float, price=float, gain=float, cell=int)
 # `first` and `last` are options. `masked_*` are those for which leaves were last ruled out.
 RUN = _record(first=np.int32, last=np.int32, masked_first=np.int32, masked_last=np.int32)
-# One person's feature. `pull` is a linear model's slope, with what links add to it.
-PLACE = _record(value=float, cell=int, low=float, high=float, pull=float)
-# One feature in the search: its option of staying, and its values in a box once links apply.
-NOTE = _record(start=float, home=int, least=float, most=float, blame=float)
-# One feature in the model: its first rows in `thresholds` and `cuts`, and if a link moves it.
+# One person's feature, with the range in which links must leave it.
+PLACE = _record(value=float, cell=int, low=float, high=float)
+# One feature in the search: its option of staying, and how much splitting it is likely to help.
+NOTE = _record(home=int, blame=float)
+# One input of the model.
 AXIS = _record(
-    span=float, cells=int, threshold=int, cut=int, levels=bool, unordered=bool, pushed=bool
+    span=float,
+    cells=int,
+    threshold=int,  # its first row in `thresholds`
+    cut=int,  # and in `cuts`
+    register=int,
+    levels=bool,
+    unordered=bool,
+    direct=bool,
+    in_formulas=bool,  # a computed input, a condition or the cutoff depends on its choice
 )
 # The leaves that survive a cut are those of a mask, less `excluded[first:stop]`.
 CUT = _record(mask=np.int32, first=np.int32, stop=np.int32)
-# `max_rounding` is the most that rounding can add to the push.
-LINK = _record(cause=int, effect=int, by=float, whole=bool, max_rounding=float)
-RULE = _record(small=int, large=int, times=float, plus=float)
+# One stage of a link. INTERPOLATE goes through `knots[:, first:stop]`, and EXP's scale is its sign.
+STAGE = _record(kind=int, scale=float, shift=float, first=int, stop=int)
 STATE = _record(
     person=int,
     depth=int,  # of the top box
     climbing=bool,  # looking for the highest point, not the cheapest
+    doubting=bool,  # listing the points that only the classifier can judge, too
+    tier=float,  # the aim is the greater of this and the cutoff,
+    safety=float,  # plus this margin
+    aim=float,  # the score for which the next two were set
     required=float,  # the margin above which a point is worth listing
     certain=float,  # and above which it is surely approved
+    base=float,  # a linear model's margin from the person's direct inputs, unchanged
     corner_margin=float,  # NaN until scored; the near half of a box inherits it
     budget=float,  # a point must cost less than this: the lesser of the next two
     to_beat=float,  # the price of the best point that is sure
@@ -61,13 +77,37 @@ STATE = _record(
 
 
 class Model(NamedTuple):
-    """The classifier and the ties between features. A linear model has no trees."""
+    """The classifier and the rest of the decision. It has either terms or trees."""
 
     axes: Records
-    links: Records
-    rules: Records
-    level_terms: Floats
     thresholds: Floats
+    bases: Floats
+    """One entry for each row of terms, or each fold of trees."""
+    folds: int
+    """0 for a single model. The margin of several is the mean of their scores."""
+    stages: Records
+    first_stages: Ints
+    """Of the model's link, of each fold's, and where the last ends."""
+    knots: Floats
+    margin_error: float
+    score_error: float
+
+    computes: bool
+    """False where the registers can be left alone."""
+    code: Records
+    registers: Records
+    computed: Ints
+    """The inputs in use that aren't direct."""
+    conditions: Ints
+    cutoff: int
+    sources: Mask
+    """(registers, features): which choices a register depends on."""
+
+    slopes: Floats
+    cell_terms: Floats
+    blank_terms: Floats
+
+    first_trees: Ints
     first_leaves: Ints
     """Each tree's first bit in a mask. Its leaves follow, best first."""
     leaf_values: Floats
@@ -80,8 +120,6 @@ class Menu(NamedTuple):
     """What some people may choose, one row a person."""
 
     places: Records
-    base: Floats
-    """The margin before any tree or change is added."""
     max_changes: Ints
     taken: Mask
     """(people, earlier plans, features): sets that a plan must not change in full."""
@@ -103,6 +141,10 @@ class Work(NamedTuple):
     reachable: Ints
     points: Records
     """Room for three points."""
+    registers: Records
+    """Two rows: for the top box, and for a point in it."""
+    ranges: Floats
+    """The least and most of each row of a linear model's terms."""
     spare_masks: Ints
     losses: Floats
     """One entry a leaf."""

@@ -15,10 +15,8 @@ from threading import Event
 
 import numpy as np
 
-from recourse_assets.classifiers.forms import Linear, Scorer, Trees
 from recourse_assets.costs.base import AdditiveCost
-from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.decision.moves import apply_links
+from recourse_assets.decision.approval import Aim, Decision
 from recourse_assets.search.exact.branching import Goal, search_menu
 from recourse_assets.search.exact.menus import build_menu, menu_width
 from recourse_assets.search.exact.preparing import prepare
@@ -34,47 +32,39 @@ LISTED_POINTS = 2**17
 
 @dataclass(frozen=True, eq=False)
 class ExactSearcher:
-    scorer: Scorer
-    data: Dataset
+    decision: Decision
     cost: AdditiveCost
     threads: int
 
-    def cheapest(self, task: Task, aim: float, tick: Tick | None = None) -> Found:
-        required, certain = self._doubtful_margins(aim)
-        listed = self._search(task, Goal(required, certain=required), tick)
+    def cheapest(self, task: Task, aim: Aim, tick: Tick | None = None) -> Found:
+        listed = self._search(task, Goal(aim), tick)
         found = self._checked(task, listed, aim)
         refused = np.flatnonzero(np.isfinite(listed.prices[:, 0]) & ~found.has_plan)
         size = LISTED_POINTS // DOUBTFUL_POINTS
         for first in range(0, len(refused), size):
             rows = refused[first : first + size]
-            listed = self._search(task[rows], Goal(required, certain, DOUBTFUL_POINTS))
+            listed = self._search(task[rows], Goal(aim, DOUBTFUL_POINTS))
             found[rows] = self._checked(task[rows], listed, aim)
         return found
 
     def highest(self, task: Task) -> Found:
-        listed = self._search(task, Goal(-np.inf, np.inf, climbing=True))
-        found = self._checked(task, listed, -np.inf)
+        listed = self._search(task, Goal(None))
+        found = self._checked(task, listed, Aim(margin=-np.inf))
         found.proven[:] = np.isinf(listed.floor)
         return found
 
     @cached_property
     def _model(self) -> Model:
-        assert isinstance(self.scorer.form, Trees | Linear)
-        return prepare(self.scorer.form, self.data)
-
-    def _doubtful_margins(self, aim: float) -> tuple[float, float]:
-        """The margins between which only the classifier can tell whether a score is above `aim`."""
-        scorer = self.scorer
-        low, high = scorer.link.inverse([aim - scorer.score_error, aim + scorer.score_error])
-        return low - scorer.margin_error, high + scorer.margin_error
+        return prepare(self.decision)
 
     def _search(self, task: Task, goal: Goal, tick: Tick | None = None) -> Shortlist:
-        model, settings, stop = self._model, self.data.config.plans, Event()
+        scorer, data = self.decision.scorer, self.decision.data
+        model, settings, stop = self._model, data.config.plans, Event()
         share = ceil(len(task) / (1 if self.threads == 1 else CHUNKS_A_THREAD * self.threads))
-        size = max(1, min(share, MENU_ENTRIES // (1 + menu_width(model, self.data, task))))
+        size = max(1, min(share, MENU_ENTRIES // (1 + menu_width(model, data, task))))
 
         def search_chunk(first: int) -> Shortlist:
-            menu = build_menu(self.scorer, model, self.data, self.cost, task[first : first + size])
+            menu = build_menu(scorer, model, data, self.cost, task[first : first + size])
             return search_menu(model, menu, goal, settings.node_limit, settings.time_limit, stop)
 
         chunks = []
@@ -90,13 +80,15 @@ class ExactSearcher:
                     tick(len(chunk.floor))
         return Shortlist(*map(np.concatenate, zip(*chunks, strict=True)))
 
-    def _checked(self, task: Task, listed: Shortlist, aim: float) -> Found:
-        """Each person's cheapest listed point that the classifier scores above `aim`."""
+    def _checked(self, task: Task, listed: Shortlist, aim: Aim) -> Found:
+        """Each person's cheapest listed point that passes `aim` by the classifier's own score."""
         people, slots = np.nonzero(np.isfinite(listed.prices))
+        plans = self.decision.assess_plans(
+            task.start[people], listed.values[people, slots], task.limits[people]
+        )
         scores = np.full(listed.prices.shape, np.nan)
-        after = apply_links(self.data, task.start[people], listed.values[people, slots])
-        scores[people, slots] = self.scorer.score_encoded(after)
-        prices = np.where(scores > aim, listed.prices, np.inf)
+        scores[people, slots] = np.where(plans.passes(aim), plans.score, np.nan)
+        prices = np.where(np.isnan(scores), np.inf, listed.prices)
         best = np.arange(len(task)), prices.argmin(axis=1)
         price = prices[best]
         return Found(

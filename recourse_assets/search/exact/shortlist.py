@@ -14,9 +14,18 @@ HIGHER = 1e-9
 
 @kernel
 def offer(
-    point: Box, margin: float, options: Records, notes: Records, states: Records, found: Shortlist
+    point: Box,
+    margin: float,
+    least: float,
+    options: Records,
+    notes: Records,
+    states: Records,
+    found: Shortlist,
 ) -> None:
-    """List a point that obeys the rules if it is good enough, and ask more of the next one."""
+    """List a point that obeys the rules if it is good enough, and ask more of the next one.
+
+    `least` is its `margin`, less the rounding that `state.certain` doesn't allow for.
+    """
     state, price = states[0], corner_price(point, options, notes)
     if margin <= state.required or price >= state.budget:
         return
@@ -24,7 +33,7 @@ def offer(
     if state.climbing:
         state.required = margin + HIGHER
     else:
-        if margin > state.certain:
+        if least > state.certain:
             state.budget = state.to_beat = price * CHEAPER - state.saving
             found.floor[person] = min(found.floor[person], price)
         for other in range(found.prices.shape[1]):

@@ -2,72 +2,101 @@
 
 import numpy as np
 
+from recourse_assets.arrays import Ints
 from recourse_assets.compiling import kernel, stage
-from recourse_assets.search.exact.boxes import choose_split, copy_corner
+from recourse_assets.search.exact.boxes import choose_split, copy_corner, nearest
+from recourse_assets.search.exact.intervals import blame_sources, cells_of, clear_blame, evaluate
+from recourse_assets.search.exact.links import aim_above, fold_score
 from recourse_assets.search.exact.reachable import (
     mark_best,
     rule_out_leaves,
     sum_of_best,
-    weigh_blame,
+    withheld,
 )
-from recourse_assets.search.exact.records import NONE, Box, Menu, Model, Records, Shortlist, Work
+from recourse_assets.search.exact.records import NONE, Box, Model, Records, Shortlist, Work
 from recourse_assets.search.exact.shortlist import offer
-from recourse_assets.search.exact.ties import blame_causes, blame_only, broken_tie, follow_links
 
 WORTH_WEIGHING = 5
-"""With this many features in play, weighing their blame saves more time than it takes."""
+"""With this many inputs in play, weighing their blame saves more time than it takes."""
 
 
 @stage
-def examine_trees(model: Model, menu: Menu, work: Work, found: Shortlist) -> tuple[int, int]:
+def examine_trees(model: Model, work: Work, found: Shortlist) -> tuple[int, int]:
     """Where to split the top box, or NONE twice if it holds nothing more of interest."""
     state, options, notes = work.state[0], work.options, work.notes
     box, reachable = work.boxes[state.depth], work.reachable[state.depth]
-    base, corner, corner_leaves = menu.base[state.person], work.points[0], work.spare_masks[0]
-    first_leaves, values = model.first_leaves, model.leaf_values
-    rule_out_leaves(model, box, options, notes, reachable)
-    best = base + sum_of_best(reachable, first_leaves, values)
+    corner, corner_leaves, at_corner = work.points[0], work.spare_masks[0], work.registers[1]
+    rule_out_leaves(model, box, options, work.registers[0], reachable)
+    best = _best_margin(model, reachable, model.margin_error)
     if best <= state.required:
         return NONE, NONE
 
     if np.isnan(state.corner_margin):
         copy_corner(box, notes, corner)
-        if len(model.links) or len(model.rules):
-            follow_links(corner, options, notes, model.links)
-            one, other = broken_tie(notes, menu.places[state.person], model.links, model.rules)
-            if one != NONE:
-                blame_only(notes, one, other, model.links)
-                return choose_split(box, options, notes, state.budget)
+        broken = evaluate(model, corner, options, at_corner)
+        if broken != NONE:
+            clear_blame(notes)
+            blame_sources(notes, model.sources, broken, 1.0)
+            return choose_split(box, options, notes, state.budget)
         for word in range(len(reachable)):
             corner_leaves[word] = reachable[word]
-        rule_out_leaves(model, corner, options, notes, corner_leaves)
-        state.corner_margin = base + sum_of_best(corner_leaves, first_leaves, values)
-        offer(corner, state.corner_margin, options, notes, work.state, found)
-    # Either no point here outscores the corner, or none can cost less than it does.
-    if best <= max(state.corner_margin, state.required) or state.corner_margin > state.certain:
-        return NONE, NONE
+        rule_out_leaves(model, corner, options, at_corner, corner_leaves)
+        state.corner_margin = least = _best_margin(model, corner_leaves, model.margin_error)
+        if model.folds and state.doubting:
+            least = _best_margin(model, corner_leaves, -model.margin_error)
+        aim_above(model, work.state, at_corner[model.cutoff].low)
+        offer(corner, state.corner_margin, least, options, notes, work.state, found)
+        if least > state.certain:
+            return NONE, NONE  # Nothing here costs less than the corner.
 
-    in_play = _blame_spans(box, options, notes, model.axes)
-    if len(model.links):
-        blame_causes(notes, model.links)
-    elif in_play >= WORTH_WEIGHING:
-        mark_best(first_leaves, values, reachable, corner_leaves, work.spare_masks[1], work.losses)
-        weigh_blame(model, box, options, notes, work.spare_masks[1], work.losses)
+    cutoff_may_fall = at_corner[model.cutoff].low > work.registers[0, model.cutoff].low
+    if best <= state.corner_margin and (state.climbing or not cutoff_may_fall):
+        return NONE, NONE
+    _blame(model, work)
+    if cutoff_may_fall:
+        blame_sources(notes, model.sources, model.cutoff, 1.0)
     feature, cut = choose_split(box, options, notes, state.budget)
-    if feature != NONE and not model.axes[feature].pushed:
+    if feature != NONE and not model.axes[feature].in_formulas:
         cut = _between_cells(box, options, feature, cut)
     return feature, cut
 
 
 @kernel
-def _blame_spans(box: Box, options: Records, notes: Records, axes: Records) -> int:
-    """Blame the features that may lie in more than one cell, and count them."""
-    count = 0
+def _best_margin(model: Model, reachable: Ints, error: float) -> float:
+    """For folds, their mean score once `error` is added to each one's margin."""
+    if not model.folds:
+        return model.bases[0] + sum_of_best(reachable, model.first_leaves, model.leaf_values)
+    total = 0.0
+    for fold in range(model.folds):
+        trees = model.first_leaves[model.first_trees[fold] : model.first_trees[fold + 1]]
+        margin = model.bases[fold] + sum_of_best(reachable, trees, model.leaf_values)
+        total += fold_score(model, fold, margin + error)
+    return total / model.folds
+
+
+@stage
+def _blame(model: Model, work: Work) -> None:
+    """Blame the features behind each input that may lie in more than one cell."""
+    depth, options, notes = work.state[0].depth, work.options, work.notes
+    box, best_leaves, in_play = work.boxes[depth], work.spare_masks[1], len(model.computed)
     for feature in range(len(box)):
         spans = options[box[feature].first].cell != options[box[feature].last].cell
-        notes[feature].blame = 1.0 if spans or axes[feature].pushed else 0.0
-        count += spans
-    return count
+        notes[feature].blame = 1.0 if spans else 0.0
+        in_play += spans
+    weighing = in_play >= WORTH_WEIGHING
+    if weighing:
+        mark_best(model, work.reachable[depth], work.spare_masks[0], best_leaves, work.losses)
+        for feature in range(len(box)):
+            if notes[feature].blame:
+                cell = options[nearest(box, notes, feature)].cell
+                notes[feature].blame = withheld(model, feature, cell, best_leaves, work.losses)
+    for column in model.computed:
+        axis = model.axes[column]
+        first, last = cells_of(axis, work.registers[0], model.thresholds)
+        if first != last or work.registers[0, axis.register].blank:
+            cell = cells_of(axis, work.registers[1], model.thresholds)[0]
+            blame = withheld(model, column, cell, best_leaves, work.losses) if weighing else 1.0
+            blame_sources(notes, model.sources, axis.register, blame)
 
 
 @kernel

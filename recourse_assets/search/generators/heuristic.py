@@ -6,17 +6,11 @@ Nothing is drawn for a person or shared between people, so order and chunks can'
 """
 
 import numpy as np
-import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints
-from recourse_assets.classifiers.forms import Scorer
-from recourse_assets.costs.base import Cost
-from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.grid import Grid
-from recourse_assets.decision.limits import Limits, limits_of
-from recourse_assets.decision.moves import changed, remove_links
-from recourse_assets.search.generators.space import Space, least_of_each, log_odds, with_each
+from recourse_assets.decision.moves import changed
+from recourse_assets.search.generators.space import Space, Trials, least_of_each, with_each
 
 PASSES = 4
 _STRIDES = np.array([1, 4, 8, 16, 32, 64, 128, 192, 256, 384, 512, 768, 1024]) / 1024
@@ -28,33 +22,17 @@ Menu = tuple[Ints, Floats]
 """The feature of each option, and its value for each person; NaN where a person lacks it."""
 
 
-def best_found(
-    scorer: Scorer,
-    people: pd.DataFrame,
-    data: Dataset,
-    cost: Cost,
-    target: float,
-    *,
-    limits: Limits | None = None,
-    max_changes: int | None = None,
-    starts: Floats | None = None,
-) -> Floats:
-    """An encoded plan a person, with links applied, that scores above `target`; else a NaN row.
+def best_found(everyone: Space, starts: Floats) -> Floats:
+    """Each person's own changes in an approved plan, or a row of NaN.
 
-    `limits` has a row a person, and replaces `max_changes`. `starts` holds plans to improve on,
-    in the form of the result.
+    `starts` holds plans to improve on, in the same form.
     """
-    before = encode(people, data.features)
-    limits = limits or limits_of(data, len(before), max_changes)
-    plans = np.empty(before.shape)
-    everyone = Space(scorer, data, cost, target, before, limits)
-    options = sum(len(spec.levels) or 2 * len(_STRIDES) for spec in data.features.values())
-    for rows, space in everyone.parts(max(1, _CELLS_AT_ONCE // (options * before.shape[1]))):
-        if starts is not None:
-            who = np.flatnonzero(~np.isnan(starts[rows]).all(axis=1))
-            space.attempt(who, remove_links(data, space.before[who], starts[rows][who]))
-        _search(space)
-        plans[rows] = space.plans()
+    plans, features = np.empty(starts.shape), everyone.data.features.values()
+    options = sum(len(spec.levels) or 2 * len(_STRIDES) for spec in features)
+    for rows, space in everyone.parts(max(1, _CELLS_AT_ONCE // (options * len(features)))):
+        who = np.flatnonzero(~np.isnan(starts[rows]).all(axis=1))
+        _search(space, space.attempt(who, starts[rows][who]))
+        plans[rows] = space.best
     return plans
 
 
@@ -68,14 +46,16 @@ def _pare(space: Space, who: Ints) -> None:
         who = who[space.best_cost[who] < cost]
 
 
-def _search(space: Space) -> None:
+def _search(space: Space, starts: Trials) -> None:
     who = np.arange(len(space.before))
-    score = space.attempt(who, space.before).score
-    who = who[(score <= space.target) & space.free.any(axis=1)]
+    origin = space.attempt(who, space.before).height
+    who = who[(origin <= 0) & space.free.any(axis=1)]
     if not len(who):
         return
-    origin, ends = log_odds(score), space.ends.copy()
+    ends = space.ends.copy()
     menu = _menu(space, ends)
+    if (short := starts.legal & (starts.height <= 0)).any():
+        _climb(space, menu, origin, starts.who[short], starts.chosen[short])
     _climb(space, menu, origin, who, space.before[who])
     _climb(space, menu, origin, *_leap(space, who))
     _pare(space, who)
@@ -94,23 +74,23 @@ def _search(space: Space) -> None:
 
 
 def _climb(space: Space, menu: Menu, origin: Floats, who: Ints, chosen: Floats) -> None:
-    """Beam search from the plans `chosen`. `origin` is everyone's log-odds with no change."""
+    """Beam search from the plans `chosen`. `origin` is everyone's height with no change."""
     features, values = menu
-    height, goal = log_odds(space.score(who, chosen)), log_odds(np.array(space.target))
+    height = space.height(space.assess(who, chosen))
     for _ in range(space.before.shape[1] + 4):
         parent, plans = with_each(chosen, features, values[who])
         who, floor = who[parent], height[parent]
         few = changed(space.before[who], plans).sum(axis=1) <= space.limits.max_changes[who]
         trials = space.attempt(who[few], plans[few])
-        who, height = trials.who, log_odds(trials.score)
+        who, height = trials.who, trials.height
         rising = (height > floor[few]) & (trials.cost < space.best_cost[who])
-        dearness = -(np.minimum(height, goal) - origin[who]) / np.maximum(trials.cost, 1e-12)
+        dearness = -(np.minimum(height, 0) - origin[who]) / np.maximum(trials.cost, 1e-12)
         beam = np.unique(
             np.r_[
                 least_of_each(who, dearness, rising & trials.legal, count=2),
                 least_of_each(who, -height, rising & trials.legal),
                 # A plan that breaks a rule between features may be one change from keeping it.
-                least_of_each(who, dearness, rising & ~trials.legal & (height > goal)),
+                least_of_each(who, dearness, rising & ~trials.legal & (height > 0)),
             ]
         )
         if not len(beam):
@@ -135,7 +115,7 @@ def _leap(space: Space, who: Ints) -> tuple[Ints, Floats]:
     wanted = np.where(moves, low + shares[leap] * (high - low), space.before[who])
     trials = space.attempt(who, space.snap(who, wanted))
     stuck = trials.legal & np.isinf(space.best_cost[who])
-    highest = least_of_each(who, -log_odds(trials.score), stuck)
+    highest = least_of_each(who, -trials.height, stuck)
     return who[highest], trials.chosen[highest]
 
 
@@ -163,7 +143,9 @@ def _retreats(space: Space, who: Ints, shares: Floats) -> Menu:
         if spec.kind == "category":
             options[column] = start
         elif space.free[:, column].any():
-            back = end - np.sign(end - start) * np.minimum(Grid.of(spec).step, np.abs(end - start))
+            grid = Grid.of(spec)
+            back = grid.value(grid.count_below(end) - np.sign(end - start))
+            back = np.clip(back, np.minimum(start, end), np.maximum(start, end))
             wanted = np.hstack([start + (end - start) * shares, back])
             options[column] = space.snap_feature(who, column, wanted)
     return _distinct(options)

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from recourse_assets.arrays import Floats
-from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
+from recourse_assets.decision.approval import Aim, Decision
 from recourse_assets.moved import forwarding
 from recourse_assets.search.generators.space import Method, Space, spans
 
@@ -18,10 +18,8 @@ SAME_WITHIN = 0.05
 __getattr__ = forwarding(__name__, "keane_smyth")
 
 
-def case_based(
-    scorer: Scorer, data: Dataset, aim: float, *, max_changes: int, neighbours: int
-) -> Method:
-    starts, ends = _cases(scorer, data, aim, max_changes)
+def case_based(decision: Decision, aim: Aim, *, max_changes: int, neighbours: int) -> Method:
+    data, (starts, ends) = decision.data, _cases(decision, aim, max_changes)
     count = min(neighbours, len(starts))
     if not count:
         return lambda space: None
@@ -39,12 +37,14 @@ def case_based(
     return method
 
 
-def _cases(scorer: Scorer, data: Dataset, aim: float, max_changes: int) -> tuple[Floats, Floats]:
+def _cases(decision: Decision, aim: Aim, max_changes: int) -> tuple[Floats, Floats]:
     """Rejected rows, and where each goes: NaN for the features that stay."""
+    data = decision.data
     rows = encode(data.X[~data.holdout].drop_duplicates(), data.features)
     rows = rows[:: -(-len(rows) // TRAINING_ROWS)]
-    scores = scorer.score_encoded(rows)
-    rejected, approved = rows[scores <= aim], rows[scores > aim]
+    assessed = decision.assess(rows)
+    passes = assessed.passes(aim)
+    rejected, approved = rows[~passes & ~np.isnan(assessed.score)], rows[passes]
     count = min(UNLIKE_NEIGHBOURS, len(approved))
     if not count or not len(rejected):
         return rows[:0], rows[:0]

@@ -8,13 +8,16 @@ import numpy as np
 from scipy.special import logit
 
 from recourse_assets.arrays import Floats, Ints, Mask
-from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.decision.approval import Aim, Assessment, Decision
 from recourse_assets.decision.grid import Grid
 from recourse_assets.decision.limits import Limits
-from recourse_assets.decision.moves import apply_links, changed, may_choose, obeys_rules, reach
+from recourse_assets.decision.moves import changed, may_choose, may_make, reach
 from recourse_assets.search.pricing import price_plans
+
+BROKEN_RULE = 4
+"""The height that a plan loses for each policy rule that it breaks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,21 +27,24 @@ class Trials:
     who: Ints
     chosen: Floats
     cost: Floats
-    score: Floats
-    """NaN for a plan that was too dear to be worth scoring."""
+    height: Floats
+    """See `Space.height`. NaN for a plan that was too dear to be worth scoring."""
     legal: Mask
 
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """Plans are held as the values that the person chooses, before links add theirs."""
+    """Plans are held as the values that the person chooses, without what follows from them."""
 
-    scorer: Scorer
-    data: Dataset
+    decision: Decision
     cost: Cost
-    target: float
+    aim: Aim
     before: Floats
     limits: Limits
+
+    @property
+    def data(self) -> Dataset:
+        return self.decision.data
 
     @cached_property
     def best(self) -> Floats:
@@ -73,8 +79,7 @@ class Space:
         """The allowed values nearest to the (len(who), k) `values`; staying put if none is."""
         name = list(self.data.features)[feature]
         spec, start = self.data.features[name], self.before[who, feature]
-        grid, stay = Grid.of(spec), start[:, None]
-        nearest = grid.floor(values + grid.step / 2)
+        stay, nearest = start[:, None], Grid.of(spec).nearest(values)
         if spec.kind != "category":
             nearest = np.clip(nearest, *self.ends[:, who, feature, None])
         allowed = may_choose(self.data, name, start, nearest, self.limits[who])
@@ -92,26 +97,36 @@ class Space:
     def price(self, who: Ints, chosen: Floats) -> Floats:
         return price_plans(self.cost, self.data, self.before[who], chosen)
 
-    def score(self, who: Ints, chosen: Floats) -> Floats:
-        return self.scorer.score_encoded(apply_links(self.data, self.before[who], chosen))
+    def assess(self, who: Ints, chosen: Floats) -> Assessment:
+        return self.decision.assess_plans(self.before[who], chosen, self.limits[who])
+
+    def height(self, plans: Assessment) -> Floats:
+        """How far plans score above the aim, in log-odds or the like. Approval is above 0."""
+        aim = np.where(np.isnan(plans.cutoff), plans.score, self.aim.score(plans.cutoff))
+        excess, broken = self._on_scale(plans.score) - self._on_scale(aim), plans.broken.sum(axis=1)
+        return np.where(broken > 0, np.minimum(excess, 0) - BROKEN_RULE * broken, excess)
 
     def attempt(self, who: Ints, chosen: Floats) -> Trials:
         """Prices and scores the plans, and keeps each that is its person's best so far."""
         # Rounding keeps ties tied, whatever the batch size does to the last bits of a sum.
         cost = self.price(who, chosen).astype(np.float32).astype(float)
-        score, legal = np.full(len(who), np.nan), np.zeros(len(who), dtype=bool)
+        height, (legal, passes) = np.full(len(who), np.nan), np.zeros((2, len(who)), dtype=bool)
         cheap = np.flatnonzero(cost < self.best_cost[who])
-        before = self.before[who[cheap]]
-        after = apply_links(self.data, before, chosen[cheap])
-        score[cheap] = self.scorer.score_encoded(after)
-        legal[cheap] = obeys_rules(self.data, before, after, limits=self.limits[who[cheap]])
-        winners = least_of_each(who, cost, legal & (score > self.target))
+        person, plans = who[cheap], self.assess(who[cheap], chosen[cheap])
+        height[cheap], passes[cheap] = self.height(plans), plans.passes(self.aim)
+        allowed = may_make(self.data, self.before[person], chosen[cheap], self.limits[person])
+        legal[cheap] = allowed & plans.consistent
+        winners = least_of_each(who, cost, legal & passes)
         self.best[who[winners]], self.best_cost[who[winners]] = chosen[winners], cost[winners]
-        return Trials(who, chosen, cost, score, legal)
+        return Trials(who, chosen, cost, height, legal)
 
-    def plans(self) -> Floats:
-        """The best plans with their links applied; a row of NaN where there is none."""
-        return apply_links(self.data, self.before, self.best)
+    def _on_scale(self, scores: Floats) -> Floats:
+        config = self.data.config
+        if config.score == "probability":
+            scaled = logit(np.clip(scores + (config.sign < 0), 1e-9, 1 - 1e-9))
+        else:
+            scaled = scores / (np.nanstd(self.decision.reference.score) or 1)
+        return np.round(np.asarray(scaled, dtype=float), 9)
 
 
 Method = Callable[[Space], None]
@@ -142,7 +157,3 @@ def spans(data: Dataset) -> Floats:
     """Each feature's range in the table, or 1 if it is constant."""
     columns = data.reference.columns
     return np.array([columns[name].high - columns[name].low or 1.0 for name in data.features])
-
-
-def log_odds(score: Floats) -> Floats:
-    return np.round(logit(np.clip(score, 1e-9, 1 - 1e-9)), 9)

@@ -4,7 +4,7 @@ import numpy as np
 
 from recourse_assets.arrays import Floats, Ints
 from recourse_assets.moved import forwarding
-from recourse_assets.search.generators.space import Space, log_odds, spans
+from recourse_assets.search.generators.space import Space, spans
 
 __getattr__ = forwarding(__name__, "wachter")
 
@@ -40,10 +40,10 @@ def descend(space: Space, *, candidates: int, steps: int, seed: int) -> None:
 
 
 def _attempt(space: Space, who: Ints, position: Floats) -> tuple[Floats, Floats]:
-    """The cost of each candidate, once snapped and clamped, and the log-odds that it lacks."""
+    """The cost of each candidate, once snapped and clamped, and the height that it lacks."""
     before, snapped = space.before[who], space.snap(who, position)
     size = np.nan_to_num(np.abs(position - before) / spans(space.data)) * (snapped != before)
     rank = np.argsort(-size, axis=1, kind="stable").argsort(axis=1)
     clamped = np.where(rank < space.limits.max_changes[who, None], snapped, before)
     trials = space.attempt(who, clamped)
-    return trials.cost, np.maximum(log_odds(np.array(space.target)) - log_odds(trials.score), 0)
+    return trials.cost, np.maximum(-trials.height, 0)
