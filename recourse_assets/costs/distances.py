@@ -91,7 +91,7 @@ def _changed(column: Column, starts: Floats, ends: Floats) -> Floats:
 def _share_of_range(column: Column, starts: Floats, ends: Floats) -> Floats:
     if column.kind == "category":
         return _changed(column, starts, ends)
-    return np.abs(ends - starts) / (column.high - column.low or 1)
+    return np.abs(ends - starts) / (column.span or 1)
 
 
 def _deviations(column: Column, starts: Floats, ends: Floats) -> Floats:

@@ -10,9 +10,12 @@ from pydantic import ValidationError
 
 from recourse_assets.config.dataset import Cell, DatasetConfig
 from recourse_assets.config.faults import faults_in_words
+from recourse_assets.config.file_format import FileFormat
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.drafting.proposal import propose
 from recourse_assets.datasets.loading import dataset_from_cells, table_columns
 from recourse_assets.datasets.reading.files import table_from_frame
+from recourse_assets.datasets.reading.headers import Wanted
 from recourse_assets.errors import RecourseError
 
 _NO_FILE = Path("frame")
@@ -24,22 +27,26 @@ def dataset(
     *,
     target: str,
     favourable: Cell,
-    features: Mapping[str, Any],
+    features: Mapping[str, Any] | None = None,
     name: str = "own",
     **keys: Any,
 ) -> Dataset:
     """A pandas or polars frame as a dataset. The keywords are those of `[datasets.NAME]`.
 
     `X`, `y` and `holdout` keep a pandas frame's index, less the rows that have no outcome.
+    Without `features`, they are guessed as `recourse init` guesses them, and marked unreviewed.
     """
-    frame = as_pandas(frame)
-    config = _config({"target": target, "favourable": favourable, "features": features} | keys)
+    frame = _as_pandas(frame)
+    keys |= {"target": target, "favourable": favourable}
+    config = _config(
+        _with_guesses(frame, keys) if features is None else keys | {"features": features}
+    )
     table = table_from_frame(frame, _NO_FILE, config.format, table_columns(config))
     table = replace(table, cells=table.cells.set_axis(frame.index))
     return dataset_from_cells(name, config, table, keep_index=True)
 
 
-def as_pandas(frame: Any) -> pd.DataFrame:
+def _as_pandas(frame: Any) -> pd.DataFrame:
     converted = frame.to_pandas() if hasattr(frame, "to_pandas") else frame
     if not isinstance(converted, pd.DataFrame):
         raise RecourseError(
@@ -47,6 +54,16 @@ def as_pandas(frame: Any) -> pd.DataFrame:
             "file with load_dataset."
         )
     return converted
+
+
+def _with_guesses(frame: pd.DataFrame, keys: dict[str, Any]) -> dict[str, Any]:
+    if clashing := [key for key in ("derived", "missing", "format") if key in keys]:
+        raise RecourseError(
+            f"dataset() guesses `{clashing[0]}` with `features`. Give both or none."
+        )
+    wanted = Wanted([keys["target"]], others=lambda header: header != keys.get("id"))
+    table = table_from_frame(frame, _NO_FILE, FileFormat(), wanted)
+    return {"unreviewed": True} | propose(table, keys["target"], keys["favourable"]).entry | keys
 
 
 def _config(keys: dict[str, Any]) -> DatasetConfig:

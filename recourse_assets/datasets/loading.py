@@ -14,6 +14,7 @@ from recourse_assets.config.project import load_config
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.derivation import Derivation
 from recourse_assets.datasets.encoding import decode, encode
+from recourse_assets.datasets.outliers import without_outliers
 from recourse_assets.datasets.reading.features import read_features, unlisted
 from recourse_assets.datasets.reading.files import read_table
 from recourse_assets.datasets.reading.headers import Wanted
@@ -194,7 +195,7 @@ def _with_derived_columns(
 
 
 def _completed(table: Table, feature: Feature, values: pd.Series) -> Feature:
-    """The feature with the table's levels, and its range unless one was declared."""
+    """The feature with the table's levels, and its usual range unless one was declared."""
     name, known = str(values.name), values.dropna()
     known = known[~known.isin(feature.special)]
     if known.empty:
@@ -211,7 +212,14 @@ def _completed(table: Table, feature: Feature, values: pd.Series) -> Feature:
         counts = known.value_counts(sort=False)
         if len(rare := counts.index[counts.between(1, _RARE_LEVEL - 1)]):
             table.note(f"{listed(rare)} of {name!r}: under {_RARE_LEVEL} rows to learn from.")
-    else:
-        ends = (float(known.min()), float(known.max()), *feature.values)
-        filled["range"] = feature.range or (min(ends), max(ends))
+    elif not feature.range:
+        usual = without_outliers(known.to_numpy(float))
+        ends = (float(usual.min()), float(usual.max()), *feature.values)
+        filled["range"] = low, high = min(ends), max(ends)
+        far = values.isin(known[~known.between(low, high)]).to_numpy()
+        table.note_rows(
+            far,
+            f"{{}} of {name!r} lay far from the rest, so plans end between {low:,.15g} and "
+            f"{high:,.15g}. Set its `range` to change that.",
+        )
     return feature.model_copy(update=filled)

@@ -16,6 +16,7 @@ from recourse_assets.arrays import Floats
 from recourse_assets.config.base import omitted_if
 from recourse_assets.config.features import Feature, Kind
 from recourse_assets.datasets.encoding import decode, encode, encode_amounts
+from recourse_assets.datasets.outliers import without_outliers
 
 SAMPLED_ROWS = 5000
 QUANTILES = np.linspace(0, 1, 1001)
@@ -44,6 +45,11 @@ class Column(BaseModel):
     @property
     def is_action(self) -> bool:
         return self.action_step is not None
+
+    @cached_property
+    def span(self) -> float:
+        """The length of the range, which no outlier stretches."""
+        return float(np.ptp(without_outliers(np.array(self.quantiles))))
 
 
 class Reference(BaseModel):

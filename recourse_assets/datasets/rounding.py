@@ -17,5 +17,6 @@ def last_place(written: Floats) -> float:
     return 10.0**-_MOST_DECIMALS
 
 
-def agrees(written: Floats, exact: Floats) -> Mask:
-    return np.isclose(exact, written, rtol=_SINGLE_PRECISION, atol=0.501 * last_place(written))
+def agrees(written: Floats, exact: Floats, place: float) -> Mask:
+    """Whether `written` could be `exact`, rounded to a multiple of `place`. No blank agrees."""
+    return np.abs(exact - written) <= 0.501 * place + _SINGLE_PRECISION * np.abs(written)

@@ -112,7 +112,7 @@ def test_what_is_dropped_or_retyped_is_noted(variant, note):
         ("\n\n", "the file is empty"),
         (HEADER, "no row below the header"),
         (CLEAN.replace("income", "incmoe"), "no column 'income'.*Is 'incmoe' meant"),
-        (CLEAN.replace("sex", "job"), "2 columns are named 'job'"),
+        (CLEAN.replace("\n", ",job\n"), "2 columns are named 'job'"),
         (CLEAN.replace("35000", "35,000"), "line 3: 8 cells under a header of 7"),
         (CLEAN.replace("Sales", '"Sales'), "line 3: a quote is left open"),
         (CLEAN.replace("35000", "lots"), "line 3, column 'income': 'lots' is not a number"),

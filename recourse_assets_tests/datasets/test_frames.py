@@ -36,6 +36,17 @@ def test_rows_keep_the_callers_index(labels):
     pd.testing.assert_frame_equal(people, untouched)
 
 
+def test_features_that_are_left_out_are_guessed():
+    people = table().assign(ratio=lambda t: t.debt / t.income, ref=range(400, 0, -1))
+    data = ra.dataset(people, target="y", favourable=1, id="ref", cutoff=0.6)
+    assert list(data.X) == ["income", "debt", "term", "clear", "age", "home", "ratio"]
+    assert (data.config.unreviewed, data.config.cutoff, list(data.derived)) == (
+        True,
+        0.6,
+        ["ratio"],
+    )
+
+
 def test_a_fault_names_the_keyword_or_the_row():
     with pytest.raises(ra.RecourseError, match=r"dataset\(\):\n  cutof: .* did you mean cutoff"):
         lending(cutof=0.6)

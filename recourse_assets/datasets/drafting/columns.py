@@ -1,24 +1,28 @@
 """What each column of a table is: a feature of some kind, an identifier, or of no use."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from recourse_assets.arrays import Floats
 from recourse_assets.config.dataset import Cell
 from recourse_assets.config.features import Kind
 from recourse_assets.datasets.drafting import vocabulary as known
+from recourse_assets.datasets.drafting.codes import find_codes
+from recourse_assets.datasets.drafting.rules import is_age, names_a_group
 from recourse_assets.datasets.drafting.vocabulary import mentions, words
 from recourse_assets.datasets.reading.levels import read_levels
-from recourse_assets.datasets.reading.numbers import BLANK_WORDS, Readings, readings
+from recourse_assets.datasets.reading.numbers import BLANK_WORDS, Readings, decimal_mark, readings
 from recourse_assets.datasets.reading.table import Table
 from recourse_assets.datasets.spelling import YES_NO, folded
 
 _MOST_LEVELS = 60
 _FREE_TEXT_LENGTH = 60
 _DATE = r"\d{1,4}[-/.](?:\d{1,2}|[A-Za-z]{3})[-/.]\d{1,4}(?:[ T].*)?|[A-Za-z]{3}-\d{2,4}"
-_LOW_CODES = {-7, -8, -9, -77, -88, -97, -98, -99, -999, -9999, -99999}
-_HIGH_CODES = {99, 999, 9999, 99999, 999999, 9999999}
+_AMOUNT = re.compile(r"([<>]?)=? ?(\d+)(\+?) ?([a-z]+?)s?")
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,24 @@ class Guess:
     identifies: bool = False
 
 
-def guess_column(table: Table, name: str) -> tuple[Guess, Readings | None]:
+def guess_columns(table: Table, target: str) -> tuple[Table, dict[str, Guess]]:
+    """The table, with the format keys that its numbers call for, and a guess for each column."""
+    found = {column: _guess_column(table, column) for column in table.cells if column != target}
+    guesses = {column: guess for column, (guess, _) in found.items()}
+    numbers = {column: read for column, (_, read) in found.items() if read is not None}
+    mark = decimal_mark(table, numbers, ())
+    codes = find_codes({column: read.under[mark][read.codes] for column, read in numbers.items()})
+    for column, read in numbers.items():
+        guesses[column] = _refine_number(column, guesses[column], read.under[mark], codes[column])
+    keys: dict[str, str] = {}
+    if mark != table.usual_decimal and any(read.needs(mark).any() for read in numbers.values()):
+        keys["decimal"] = mark
+    if any(read.texts.str.endswith("%").any() for read in numbers.values()):
+        keys["percent"] = table.settings.percent or "points"
+    return replace(table, settings=table.settings.model_copy(update=keys)), guesses
+
+
+def _guess_column(table: Table, name: str) -> tuple[Guess, Readings | None]:
     """The guess, with the column's readings if it holds numbers. Those come out as `real`."""
     read = readings(table, name)
     counts = np.bincount(read.codes, minlength=len(read.texts))
@@ -58,11 +79,9 @@ def guess_column(table: Table, name: str) -> tuple[Guess, Readings | None]:
     return _guess_text(table, name, texts, rows), None
 
 
-def refine_number(guess: Guess, values: np.ndarray, *, coded_levels: bool) -> Guess:
-    """A number's kind and codes for a missing value, now that its values are known."""
-    distinct = np.unique(values[~np.isnan(values)])
-    codes = _sentinels(distinct)
-    distinct = distinct[~np.isin(distinct, codes)]
+def _refine_number(name: str, guess: Guess, values: Floats, codes: list[float]) -> Guess:
+    """A number's kind, now that its values and its codes for a missing value are known."""
+    distinct = np.setdiff1d(values[~np.isnan(values)], codes)
     guess = replace(guess, missing=(*guess.missing, *codes))
     if len(distinct) < 2:
         return Guess(left_out="never varies")
@@ -70,19 +89,8 @@ def refine_number(guess: Guess, values: np.ndarray, *, coded_levels: bool) -> Gu
         return replace(guess, kind="binary")
     if (distinct % 1).any():
         return guess
+    coded_levels = names_a_group(name) and not is_age(name)
     return replace(guess, kind="category" if coded_levels and len(distinct) <= 10 else "integer")
-
-
-def _sentinels(distinct: np.ndarray) -> list[int]:
-    """Values such as -9 or 999 that stand apart from all of a column's others."""
-    negative, rest = distinct[distinct < 0], distinct[distinct >= 0]
-    if len(rest) < 3:
-        return []
-    lone_minus_one = list(negative) == [-1] and rest[-1] > 10
-    codes = list(negative) if lone_minus_one or set(negative) <= _LOW_CODES else []
-    if rest[-1] in _HIGH_CODES and rest[-2] < rest[-1] / 3:
-        codes.append(rest[-1])
-    return [int(code) for code in codes]
 
 
 def _is_identifier(name: str, texts: pd.Series, read: Readings, repeats: int) -> bool:
@@ -112,7 +120,17 @@ def _guess_text(table: Table, name: str, texts: pd.Series, rows: int) -> Guess:
         return Guess(left_out="never varies")
     if {YES_NO.get(key) for key in spelt} == {0, 1}:
         return Guess("binary", missing=missing)
-    for scale in known.SCALES:
+    for scale in (*known.SCALES, _by_amount(spelt)):
         if spelt.keys() <= set(scale):
             return Guess("ordinal", tuple(spelt[key] for key in scale if key in spelt), missing)
     return Guess("category", missing=missing)
+
+
+def _by_amount(levels: Iterable[str]) -> list[str]:
+    """Of the levels, those such as "< 1 year" and "10+ years" in order, if they share a unit."""
+    sizes, units = {}, set()
+    for found in filter(None, map(_AMOUNT.fullmatch, levels)):
+        level, (sign, number, plus, unit) = found[0], found.groups()
+        sizes[level] = (int(number), (sign == ">" or plus == "+") - (sign == "<"))
+        units.add(unit)
+    return sorted(sizes, key=sizes.__getitem__) if len(units) == 1 else []

@@ -7,6 +7,7 @@ import pandas as pd
 from recourse_assets.config.features import Action
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.drafting import vocabulary as known
+from recourse_assets.datasets.drafting.steps import longest_rise
 from recourse_assets.datasets.drafting.vocabulary import mentions, words
 from recourse_assets.datasets.encoding import encode_values
 from recourse_assets.datasets.separation import clear_trend
@@ -42,7 +43,10 @@ def propose_rules(data: Dataset) -> dict[str, Rule]:
     rules = {name: _rule(data, name, economy) for name in data.features}
     if all(rule.action == "fixed" for rule in rules.values()):
         free = Rule("any", "no feature shows a direction, and plans need one that can move")
-        return {name: rule if rule.protected else free for name, rule in rules.items()}
+        return {
+            name: rule if rule.protected or _records_the_past(name) else free
+            for name, rule in rules.items()
+        }
     return rules
 
 
@@ -82,19 +86,23 @@ def _rule(data: Dataset, name: str, economy: set[str]) -> Rule:
         return Rule("fixed", "looks like a protected characteristic", protected=True)
     if name in economy:
         return Rule("fixed", "seems to describe the economy, not the person")
-    if mentions(name, known.HISTORY):
+    if _records_the_past(name):
         return Rule("fixed", "seems to record the past")
     if mentions(name, known.FAMILY):
         return Rule("fixed", "nobody should be told to change their family")
     if data.features[name].kind == "category":
         return Rule("fixed", "the table can't show which moves are possible")
     rule = _direction(name, _trend(data, name))
-    if rule.action == "up" and data.features[name].is_number:
-        # A fall ends at the table's least value, but a rise could go on to its wildest outlier.
-        spread = float(f"{data.reference.columns[name].sd:.1g}")
-        whole = data.features[name].kind == "integer" or spread >= 1
-        return replace(rule, max_step=max(1, round(spread)) if whole else spread)
+    if rule.action == "up" and data.features[name].step:
+        # A fall ends at the table's least value, but a rise could go on to its greatest.
+        return replace(rule, max_step=longest_rise(data.X[name].to_numpy(float)))
     return rule
+
+
+def _records_the_past(name: str) -> bool:
+    """The time since an event is another matter: waiting lengthens it."""
+    is_event = mentions(name, known.ADVERSE_EVENT) and "since" not in words(name)
+    return is_event or mentions(name, known.HISTORY)
 
 
 def _direction(name: str, trend: Action | None) -> Rule:

@@ -1,10 +1,11 @@
-"""A draft as commented TOML."""
+"""A draft as commented TOML, and as lines for the terminal."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import tomlkit
 
+from recourse_assets.datasets.drafting.proposal import Proposal
 from recourse_assets.datasets.drafting.rules import Rule
 
 _INTRODUCTION = """\
@@ -12,15 +13,20 @@ _INTRODUCTION = """\
 #   description  what plans and labellers call it
 #   action       up | down | any | fixed; range = [low, high] and max_step narrow it further,
 #                and a category takes moves = { from = ["to", ...] }
+#   step         plans end on a multiple of it, or on one of values = [...]
 #   protected    true keeps it from changing how hard a person's plan is judged to be
 """
 _COMMENTS = {
     "unreviewed": "plans and the report carry a warning until you delete this line",
     "id": "carried into plans, never sent to a labeller",
     "group": "whose approval rates are compared",
-    "missing": "values that are read as blank",
+    "missing": "read as blank; if your own model was fitted on a code, make it `special`",
     "classifier": 'or "logistic", or the path of your saved model',
     "cutoff": "approved when the favourable score is above this",
+    "max_step": "about one standard deviation",
+    "values": "nearly every row holds one of these",
+    "columns": "no row has two of these on",
+    "formula": "gives the table's column, which plans now keep in step",
 }
 _SUGGESTIONS = {
     "group": '{ column = "sex", advantaged = "male" }  # compare approval rates',
@@ -39,7 +45,7 @@ def draft_text(
     lines += [
         _line(key, value, _COMMENTS.get(key))
         for key, value in entry.items()
-        if key != "features" and key not in sections
+        if key not in ("features", "derived", *sections)
     ]
     lines += [f"# {key} = {text}" for key, text in _SUGGESTIONS.items() if key not in entry]
     if left_out:
@@ -51,9 +57,45 @@ def draft_text(
         lines += [_line(key, value) for key, value in keys.items()]
     for column, keys in entry["features"].items():
         lines += ["", f"[{table}.features.{_key(column)}]"]
-        why = {"action": rules[column].why, "max_step": "about one standard deviation"}
+        why = _COMMENTS | {"action": rules[column].why}
         lines += [_line(key, value, why.get(key)) for key, value in keys.items()]
+    for column, keys in entry.get("derived", {}).items():
+        lines += ["", f"[{table}.derived.{_key(column)}]"]
+        lines += [_line(key, value, _COMMENTS.get(key)) for key, value in keys.items()]
     return "\n".join(lines) + "\n"
+
+
+def guesses_in_words(proposal: Proposal) -> list[str]:
+    entry, rules, y = proposal.entry, proposal.rules, proposal.data.y
+    width = min(40, max(map(len, rules)))
+    outcome = f"{entry['target']} = {entry['favourable']}"
+    lines = [f"{len(y):,} rows, {y.mean():.0%} of them favourable ({outcome})."]
+    lines += [
+        f"{column:{width}}  {entry['features'][column]['kind']:8}  {rule.action:5}  {rule.why}"
+        for column, rule in rules.items()
+    ]
+    for name, keys in entry["features"].items():
+        if "columns" in keys:
+            lines.append(f"One category, {name}: {', '.join(keys['columns'].values())}.")
+        if "values" in keys:
+            lines.append(f"Plans end only on {', '.join(map(str, keys['values']))} in {name}.")
+    for name, keys in entry.get("derived", {}).items():
+        lines.append(f"Derived: {name} = {keys['formula']}.")
+    lines += [f"Left out {column}: {why}." for column, why in proposal.left_out.items()]
+    if "id" in entry:
+        lines.append(f"Identifier: {entry['id']}.")
+    if group := entry.get("group"):
+        ahead = f", with {group['advantaged']} advantaged" if "advantaged" in group else ""
+        pooled = " and compared with everyone else" if "others" in group else ""
+        lines.append(f"Group: {group['column']}{ahead}{pooled}.")
+    else:
+        lines.append("No group was found, so a budget will go to the most approvals.")
+    missing = entry.get("missing", {})
+    for column, codes in (
+        missing.items() if isinstance(missing, dict) else [("any column", missing)]
+    ):
+        lines.append(f"Taken to mean no value in {column}: {', '.join(map(str, codes))}.")
+    return lines + [f"Format: {key} = {value!r}." for key, value in entry.get("format", {}).items()]
 
 
 def _key(name: str) -> str:

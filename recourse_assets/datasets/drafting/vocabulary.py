@@ -34,12 +34,22 @@ PERSONAL_TEXT = _set("name surname firstname lastname email address street comme
 PERSONAL_NUMBER = _set("phone telephone mobile ssn iban passport zip zipcode postcode postal")
 
 SEX = _set("sex gender male female")
-ORIGIN = _set("race ethnic* nationality citizen* native foreign religio*")
+ORIGIN = _set("race ethnic* nationality citizen* native foreign religio* white black hispan* asian")
 OTHER_PROTECTED = _set("marital married marriage disab* pregnan* veteran birth* dob")
 NOT_A_PERSONS_AGE = _set("account credit loan line file trade vehicle car property business")
 
 ECONOMY = _set("idx euribor libor gdp cpi inflation unemployment")
-HISTORY = _set("ever never previous prior past worst max history default* bankrupt* derog*")
+HISTORY = _set("ever never previous prior past worst max hist* default* bankrupt* derog*")
+ADVERSE_EVENT = _set(
+    "delinq* delq* dlq* dpd late missed arrears pub public pubrec* chargeoff* charged collection* "
+    "foreclos* reposs* lien liens judgment* judgement* ccj ccjs"
+)
 FAMILY = _set("children kids dependents dependants")
-ONLY_RISES = _set("since tenure experience oldest income salary saving* education")
-ONLY_FALLS = _set("debt* mortgage* mortdue due amount amnt inq* delinq* late burden utili* dti")
+ONLY_RISES = _set(
+    "since tenure seniority length experience oldest inc income salary saving* education"
+)
+ONLY_FALLS = _set("debt* mortgage* mortdue due amount amnt loanamt price inq* burden utili* dti")
+
+RATIO = _set("ratio rate share fraction percent* pct perc per to dti ltv pti util*")
+SUM = _set("total tot sum combined joint all")
+DIFFERENCE = _set("net diff difference gap equity surplus remaining spare left disposable")

@@ -28,6 +28,7 @@ def read_features(
     for name, feature in features.items():
         if held_as_dummies(feature, table.cells):
             columns[name] = decode_values(_read_dummies(table, name, feature, missing), feature)
+            table.cells[name] = columns[name]  # So that it can be the group as well.
         elif feature.has_levels:
             levels = read_levels(table, name, feature.levels, missing(name))
             columns[name] = levels.as_ordered() if feature.kind == "ordinal" else levels

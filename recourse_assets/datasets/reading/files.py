@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from recourse_assets.config.file_format import FileFormat, FormatKeys
-from recourse_assets.datasets.reading.headers import Wanted
+from recourse_assets.datasets.reading.headers import Wanted, without_twins
 from recourse_assets.datasets.reading.rows import RowFilter, as_columns
 from recourse_assets.datasets.reading.sources import sheet_source, text_source
 from recourse_assets.datasets.reading.table import Table
@@ -41,7 +41,7 @@ def read_table(
             positions = wanted.positions(header, path)
             data_rows = RowFilter(header, path, source.unit)
             cells = as_columns(islice(data_rows(source.below), first_rows), len(header), positions)
-    table = Table(path, cells, settings, source.unit, source.usual_decimal)
+    table = Table(path, without_twins(cells, path), settings, source.unit, source.usual_decimal)
     if start > 1:
         table.note(f"left out {counted(start - 1, source.unit)} above the header.")
     for note in data_rows.notes():
@@ -53,7 +53,8 @@ def table_from_frame(
     frame: pd.DataFrame, path: Path, settings: FormatKeys, wanted: Wanted
 ) -> Table:
     positions = wanted.positions([str(column) for column in frame.columns], path)
-    cells = frame.iloc[:, list(positions.values())].set_axis(list(positions), axis="columns")
+    cells = frame.iloc[:, [at for _, at in positions]]
+    cells = without_twins(cells.set_axis([name for name, _ in positions], axis="columns"), path)
     return Table(path, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), settings)
 
 
@@ -64,12 +65,13 @@ def _read_parquet(
 
     with ParquetFile(path) as file:
         schema = file.schema_arrow
-        fields = {name: schema[at] for name, at in wanted.positions(schema.names, path).items()}
-        opaque = [name for name, field in fields.items() if _is_opaque(field.type)]
+        fields = [(name, schema[at]) for name, at in wanted.positions(schema.names, path)]
+        opaque = [name for name, field in fields if _is_opaque(field.type)]
         if needed := [name for name in opaque if name in wanted.required]:
             raise RecourseError(f"{path}: {listed(needed)} must hold plain numbers or text.")
-        columns = [field.name for name, field in fields.items() if name not in opaque]
-        rows = schema.empty_table().select(columns) if first_rows == 0 else file.read(columns)
+        plain = [field for name, field in fields if name not in opaque]
+        columns = list(dict.fromkeys(field.name for field in plain))
+        rows = pa.schema(plain).empty_table() if first_rows == 0 else file.read(columns)
     # As floats, long identifiers in a column with a blank would lose their last digits.
     exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
     frame = rows[:first_rows].to_pandas(ignore_metadata=True, types_mapper=exact.get)

@@ -6,6 +6,8 @@ from difflib import get_close_matches
 from itertools import chain
 from pathlib import Path
 
+import pandas as pd
+
 from recourse_assets.config.size_limits import MAX_COLUMNS
 from recourse_assets.datasets.spelling import folded, grouped, listed, unspaced
 from recourse_assets.errors import RecourseError
@@ -35,31 +37,32 @@ class Wanted:
         found = sum(unspaced(name) in cells for name in self.names)
         return found, sum(bool(cell.strip()) for cell in row)
 
-    def positions(self, header: Sequence[str], path: Path) -> dict[str, int]:
-        """Where each wanted column is, in the file's order, under the name that was asked for."""
+    def positions(self, header: Sequence[str], path: Path) -> list[tuple[str, int]]:
+        """Where each wanted column is, in the file's order, under the name that was asked for.
+
+        A name comes twice if the header has it twice; see `without_twins`.
+        """
         if len(header) > MAX_COLUMNS:
             raise RecourseError(
                 f"{path}: {len(header):,} columns are more than the limit of {MAX_COLUMNS:,}. "
                 "Save only those that are used."
             )
-        found: dict[str, int] = {}
+        name_at: dict[int, str] = {}
         for key in (str, folded, unspaced):
-            taken = set(found.values())
-            free = grouped((cell for at, cell in enumerate(header) if at not in taken), key)
-            for name in self.names:
-                if name not in found and (cells := free.pop(key(name), None)):
-                    _refuse_twins(cells, path)
-                    found[name] = header.index(cells[0])
-        self._refuse_absent(header, found, path)
-        taken = set(found.values())
+            found = set(name_at.values())
+            asked = grouped((name for name in self.names if name not in found), key)
+            for at, cell in enumerate(header):
+                if at not in name_at and (names := asked.get(key(cell))):
+                    name_at[at] = names[0]
+        self._refuse_absent(header, name_at, path)
         for at, cell in enumerate(header):
             name = " ".join(cell.split())
-            if name and at not in taken and self.others(name):
-                _refuse_twins([name] * (1 + (name in found)), path)
-                found[name] = at
-        return dict(sorted(found.items(), key=lambda item: item[1]))
+            if name and at not in name_at and self.others(name):
+                name_at[at] = name
+        return [(name_at[at], at) for at in sorted(name_at)]
 
-    def _refuse_absent(self, header: Sequence[str], found: dict[str, int], path: Path) -> None:
+    def _refuse_absent(self, header: Sequence[str], name_at: dict[int, str], path: Path) -> None:
+        found = set(name_at.values())
         absent = [
             column
             for name in self.required
@@ -69,7 +72,7 @@ class Wanted:
         ]
         if not absent:
             return
-        unused = [cell for at, cell in enumerate(header) if at not in found.values() and cell]
+        unused = [cell for at, cell in enumerate(header) if at not in name_at and cell]
         close = get_close_matches(absent[0], unused, n=1)
         hint = f" Is {close[0]!r} meant for {absent[0]!r}?" if close else ""
         advice = "Correct the name in the file or in the config"
@@ -81,8 +84,14 @@ class Wanted:
         )
 
 
-def _refuse_twins(cells: Sequence[str], path: Path) -> None:
-    if len(cells) > 1:
-        raise RecourseError(
-            f"{path}: {len(cells)} columns are named {cells[0].strip()!r}. Rename or remove one."
-        )
+def without_twins(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """One column for each name. A join often repeats one, which is harmless if the copies agree."""
+    repeats = cells.columns.duplicated()
+    for name in cells.columns[repeats]:
+        first, *others = (column.astype("str") for _, column in cells[name].items())
+        if not all(map(first.equals, others)):
+            raise RecourseError(
+                f"{path}: {1 + len(others)} columns are named {name!r}, and they differ. "
+                "Rename or remove one."
+            )
+    return cells.loc[:, ~repeats] if repeats.any() else cells

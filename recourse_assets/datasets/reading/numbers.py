@@ -10,7 +10,7 @@ from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.config.file_format import Mark
 from recourse_assets.config.size_limits import MAX_INTEGER, MAX_REAL
 from recourse_assets.datasets.reading.table import Table
-from recourse_assets.datasets.rounding import agrees
+from recourse_assets.datasets.rounding import agrees, last_place
 from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError
 
@@ -86,7 +86,9 @@ def differs_from(table: Table, column: str, values: Floats) -> Mask:
     """The rows whose number is not `values`, as the column rounds them. Nothing is refused."""
     read = readings(table, column)
     written = read.under[table.settings.decimal or ("," if read.needs(",").any() else ".")]
-    return ~np.isnan(written[read.codes]) & ~agrees(written[read.codes], values)
+    return ~np.isnan(written[read.codes]) & ~agrees(
+        written[read.codes], values, last_place(written)
+    )
 
 
 def decimal_mark(table: Table, columns: Mapping[str, Readings], whole: Collection[str]) -> Mark:

@@ -1,7 +1,7 @@
 """From the rows below a header to columns, leaving out the rows that hold no data."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -85,17 +85,20 @@ def _is_one_remark(cells: list[str]) -> bool:
     return sum(bool(cell.strip()) for cell in cells) == 1
 
 
-def as_columns(rows: Iterator[Row], width: int, positions: Mapping[str, int]) -> pd.DataFrame:
+def as_columns(
+    rows: Iterator[Row], width: int, positions: Sequence[tuple[str, int]]
+) -> pd.DataFrame:
     """The cells at `positions` as text columns. Few rows are Python objects at any one time."""
-    pieces: dict[str, list[pa.Array]] = {name: [] for name in positions}
+    pieces: dict[int, list[pa.Array]] = {position: [] for _, position in positions}
     numbers: list[Sequence[int] | np.ndarray] = [np.empty(0, dtype=int)]
     while chunk := list(islice(rows, max(500, _CELLS_AT_ONCE // width))):
         numbers.append(np.array([number for number, _ in chunk]))
         lists = pa.array([cells for _, cells in chunk], pa.list_(pa.large_string()))
-        for name, position in positions.items():
-            pieces[name].append(pc.list_element(lists, position))
+        for position, arrays in pieces.items():
+            arrays.append(pc.list_element(lists, position))
     columns = {
-        name: pd.array(pa.chunked_array(arrays, pa.large_string()), dtype="str")
-        for name, arrays in pieces.items()
+        position: pd.array(pa.chunked_array(arrays, pa.large_string()), dtype="str")
+        for position, arrays in pieces.items()
     }
-    return pd.DataFrame(columns, index=np.concatenate(numbers), copy=False)
+    cells = pd.DataFrame(columns, index=np.concatenate(numbers), copy=False)
+    return cells.set_axis([name for name, _ in positions], axis="columns")
