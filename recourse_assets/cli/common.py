@@ -25,7 +25,8 @@ ConfigOption = Annotated[
 ]
 DatasetOption = Annotated[str, typer.Option(help="A dataset of the config, or a built-in one.")]
 LabellerOption = Annotated[
-    str | None, typer.Option(help="Default: recorded-llm where it has labels, else l1.")
+    str | None,
+    typer.Option(help="Default: recorded-llm where it has labels, else stated prices, else l1."),
 ]
 
 

@@ -21,7 +21,9 @@ def run(
     ] = None,
     labeller: Annotated[
         list[str] | None,
-        Option(help="Repeat for several. Default: recorded-llm, l1 and your free ones."),
+        Option(
+            help="Repeat for several. Default: recorded-llm, l1, fitting prices, your free ones."
+        ),
     ] = None,
     nightly: Annotated[
         bool, Option("--nightly", help="Do what the schedule does: evaluate, and buy nothing.")
@@ -67,12 +69,10 @@ def _selection(
         project.config.dataset(name)
     for name in labellers or ():
         project.config.labeller(name)
-    usual = project.default_labellers
-    known = (
-        project.nightly_selection() if nightly else dict.fromkeys(project.default_datasets, usual)
-    )
+    known = project.nightly_selection() if nightly else dict.fromkeys(project.default_datasets)
     return {
-        name: list(dict.fromkeys(labellers or known.get(name, usual))) for name in datasets or known
+        name: list(dict.fromkeys(labellers or known.get(name) or project.labellers_for(name)))
+        for name in datasets or known
     }
 
 

@@ -7,6 +7,7 @@ from recourse_assets.pipeline.graph import assets_per, learns_its_cost
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import RECORDED, Project
 from recourse_assets.planning.plan_table import WITH_PLAN
+from recourse_assets.report.wording import INFORMED, amount
 from recourse_assets.report.writing import PAGE
 
 if TYPE_CHECKING:
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
 
 LEARN_A_COST = (
     "plans are priced by a plain distance. To learn a cost, fill in the file from `recourse pairs "
-    '--dataset {} --out pairs.xlsx`, or add a labeller of kind "anthropic" to the config.'
+    '--dataset {} --out pairs.xlsx`, or add a labeller of kind "anthropic" to the config. To give '
+    'prices yourself, add one of kind "stated".'
 )
 
 
@@ -61,8 +63,8 @@ def _table(planned: list[Partition]) -> Iterator[str]:
 
 
 def _example(planned: list[Partition]) -> Iterator[str]:
-    """The plan of median cost in the first partition that has any: a typical one."""
-    for partition in planned:
+    """The plan of median cost in the first partition that has any, with stated prices first."""
+    for partition in sorted(planned, key=lambda each: each.labeller_settings.kind != "stated"):
         columns = ["id", "status", "cost", "plan", "score_before", "score_after"]
         plans = partition.get("recourse_plans").table("plans", columns)
         plans = plans[plans["status"].isin(WITH_PLAN)].sort_values("cost", kind="stable")
@@ -70,6 +72,8 @@ def _example(planned: list[Partition]) -> Iterator[str]:
             person = plans.iloc[len(plans) // 2]
             who = person["id"] if isinstance(person["id"], str) else f"row {person.name + 1}"
             proof = "proven cheapest" if person["status"] == "optimal" else "the best found"
+            if unit := partition.get("recourse_plans").facts.get("unit"):
+                proof += f", at {amount(person['cost'])} {unit}"
             yield (
                 f"One rejected person's plan ({partition}, {who}; {proof}):\n  {person['plan']}\n"
                 f"  That takes their score from {person['score_before']:.2f} to "
@@ -95,7 +99,7 @@ def _notes(partition: Partition, planned: list[Partition]) -> Iterator[str]:
     costs = {
         p.get("recourse_plans").facts["cost"] for p in planned if p.dataset == partition.dataset
     }
-    if costs and not costs & {"effort", "pinned"}:
+    if costs and not costs & set(INFORMED):
         yield f"Note: {partition}: {LEARN_A_COST.format(partition.dataset)}"
 
 

@@ -81,6 +81,6 @@ class AnthropicLabeller(Section):
 
 
 Labeller = Annotated[
-    DistanceLabeller | FileLabeller | AnthropicLabeller,
+    DistanceLabeller | StatedLabeller | FileLabeller | AnthropicLabeller,
     Field(discriminator="kind"),
 ]

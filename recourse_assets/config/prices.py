@@ -36,6 +36,13 @@ def misfits(prices: Mapping[str, Formula], dataset: DatasetConfig) -> list[str]:
     return faults
 
 
+def why_unfit(
+    labeller: str, prices: Mapping[str, Formula], name: str, dataset: DatasetConfig
+) -> str | None:
+    faults = misfits(prices, dataset)
+    return f"The prices of {labeller} don't fit {name}. {faults[0]}" if faults else None
+
+
 def closest_datasets(
     prices: Mapping[str, Formula], datasets: Mapping[str, DatasetConfig]
 ) -> list[str]:

@@ -17,7 +17,7 @@ from recourse_assets.config.labellers import (
     FileLabeller,
     StatedLabeller,
 )
-from recourse_assets.config.prices import misfits
+from recourse_assets.config.prices import why_unfit
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
 from recourse_assets.costs.stated import StatedCost
@@ -54,8 +54,8 @@ def stated_labels(
     name: str, labeller: StatedLabeller, data: Dataset, pairs: pd.DataFrame
 ) -> Labels:
     """A pair stays unlabelled if either side has no price: the labeller has said nothing of it."""
-    if faults := misfits(labeller.prices, data.config):
-        return _none(f"The prices of {name} don't fit {data.name}. {faults[0]}")
+    if reason := why_unfit(name, labeller.prices, data.name, data.config):
+        return _none(reason)
     labels = _labels_by(StatedCost(data, labeller.prices, labeller.unit), pairs)
     if not labels.stats["labelled"]:
         return replace(labels, skipped=f"{name} has prices for both sides of no pair.")

@@ -19,13 +19,17 @@ def _contents(scope: Scope) -> Contents:
     tables, headline = allocation_tables(
         people, settings=goal, advantaged=advantaged_among(scope, people)
     )
-    return Contents(tables, facts=headline | {"notes": notes})
+    return Contents(tables, facts=headline | {"notes": notes, "unit": _unit(scope)})
+
+
+def _unit(scope: Scope) -> str:
+    return str(scope.get("recourse_plans").facts.get("unit", ""))
 
 
 FAIRNESS_ALLOCATION = Recipe(
     storing(_contents),
     skip=lambda scope: scope.get("recourse_plans").skipped,
-    also=lambda scope: scope.get("raw_dataset").facts["advantaged"],
+    also=lambda scope: [scope.get("raw_dataset").facts["advantaged"], _unit(scope)],
 )
 
 

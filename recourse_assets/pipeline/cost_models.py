@@ -12,6 +12,8 @@ from recourse_assets.storage.artifacts import Contents
 
 
 def _skip(scope: Scope) -> str | None:
+    if scope.labeller_settings.kind == "stated":
+        return f"{scope.labeller} states its prices, so there is nothing to learn."
     labels, fix = scope.find("labelled_pairs"), f"Use `recourse run --labeller {scope.labeller}`."
     if labels is None:
         return f"No labels are stored. {fix}"

@@ -17,12 +17,12 @@ from recourse_assets.storage.artifacts import Artifact
 
 
 def partition_for(project: Project, dataset: str, labeller: str | None) -> Partition:
-    """By default the recorded labels where the dataset has them, else L1."""
+    """By default the recorded labels where the dataset has them, else stated prices, else L1."""
     partition = Partition(project, dataset, labeller or RECORDED)
     project.config.labeller(partition.labeller)
     materialise(partition, "raw_dataset")
     if labeller is None and up_to_date(partition, "labelled_pairs").skipped:
-        return Partition(project, dataset, PLAIN)
+        return Partition(project, dataset, next(iter(project.stated_labellers(dataset)), PLAIN))
     return partition
 
 

@@ -31,13 +31,15 @@ DECISION = ("cutoff", "policy", "derived")
 PLAN_RULES = (*DECISION, "actions", "tiers", "margin", "plans", "unreviewed")
 """With the features, what an issued plan holds under."""
 PINNED_COST = "cost.pinned.{labeller}"
+PRICED_UNDER = ("features", "derived", "actions", "plans")
+"""With every key of the features, what stated prices read and are checked against."""
 _SHOWN = ("description", "unit", "columns", "protected")
 """Of a feature, what it takes to read its values and put them in words."""
 
 
 def learns_its_cost(partition: Configured) -> bool:
     pinned = partition.labeller in partition.settings.cost.pinned
-    return not (pinned or partition.labeller_settings.kind == "distance")
+    return not (pinned or partition.labeller_settings.kind in ("distance", "stated"))
 
 
 def labels_the_graph(partition: Configured) -> bool:
@@ -110,6 +112,7 @@ _GRAPH = (
         settings=("format", "missing", "seed", "features.*.kind", "actions.*.max"),
         feature_keys=_SHOWN,
         labeller_keys=("*",),
+        prices=True,
         spends=True,
         checks=(
             Check("labels_usable", "Few answers were unusable.", blocking=True),
@@ -126,6 +129,7 @@ _GRAPH = (
         inputs=(Input("raw_dataset", (REFERENCE,)), Input("labelled_pairs")),
         settings=("cost.models", "experts", "seed"),
         feature_keys=(*_SHOWN, "synthetic"),
+        labeller_keys=("kind",),
     ),
     Step(
         name="metric_table",
@@ -137,7 +141,8 @@ _GRAPH = (
         inputs=(Input("raw_dataset", (*TABLE, TABLE_DETAILS, REFERENCE)), Input("cost_models")),
         settings=("cost.fair_bound", PINNED_COST, "experts", "group", "seed"),
         feature_keys=(*_SHOWN, "synthetic"),
-        labeller_keys=("kind", "distance"),
+        labeller_keys=("kind", "distance", "prices", "unit"),
+        prices=True,
         checks=(Check("cost_is_fair", "No group pays much more for the same change."),),
     ),
     Step(
@@ -155,7 +160,8 @@ _GRAPH = (
         # The file of overrides is read by `format`, and names people by `id`.
         settings=(*MODEL, *PLAN_RULES, PINNED_COST, "features", "format", "id"),
         feature_keys=("*",),
-        labeller_keys=("kind", "distance"),
+        labeller_keys=("kind", "distance", "prices", "unit"),
+        prices=True,
         checks=(
             Check("plans_approved", "The classifier approves every plan.", blocking=True),
             Check("blanks_do_not_drive_rejections", "Few rejections hang on a blank."),

@@ -20,7 +20,12 @@ def _contents(scope: Scope) -> Contents:
         tables = with_agreement(tables, models.table("agreement"))
     fairness = check_fair_cost(tables, data, pricing.name)
     scores = tables["metrics"].iloc[0].reindex(_HEADLINE).to_dict()
-    facts = {"cost": pricing.name, **scores, "widest_cost_ratio": fairness.worst_ratio}
+    facts = {
+        "cost": pricing.name,
+        "unit": pricing.unit,
+        **scores,
+        "widest_cost_ratio": fairness.worst_ratio,
+    }
     return Contents(
         tables,
         facts=facts,

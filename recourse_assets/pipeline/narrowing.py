@@ -56,6 +56,8 @@ def by_content(settings: Any) -> Any:
             return list(map(by_content, settings))
         case Formula():
             return settings.text
+        case Formula():
+            return settings.text
         case Path():
             return file_digest(settings)
     return settings

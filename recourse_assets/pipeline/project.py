@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from recourse_assets.config.prices import closest_datasets
 from recourse_assets.config.project import Config, load_config
 from recourse_assets.errors import RecourseError
 from recourse_assets.storage.artifacts import ArtifactStore
@@ -55,6 +56,21 @@ class Project:
         names = dict.fromkeys([RECORDED, PLAIN, *self.config.own_labellers])
         return [name for name in names if name not in self.paid_labellers]
 
+    def stated_labellers(self, dataset: str) -> list[str]:
+        """Those whose prices were written for this dataset, the user's own first."""
+        config = self.config
+        return [
+            name
+            for name in dict.fromkeys([*config.own_labellers, *config.labellers])
+            if (spec := config.labellers[name]).kind == "stated"
+            and spec.prices.keys() <= config.dataset(dataset).features_and_actions.keys()
+            and dataset in closest_datasets(spec.prices, config.datasets)
+        ]
+
+    def labellers_for(self, dataset: str) -> list[str]:
+        """Those that run on it unasked."""
+        return list(dict.fromkeys([*self.default_labellers, *self.stated_labellers(dataset)]))
+
     def require_known_pins(self, dataset: str) -> None:
         config = self.config
         for name in config.dataset(dataset).cost.pinned.keys() - config.labellers.keys():
@@ -70,7 +86,7 @@ class Project:
             dataset: [
                 labeller
                 for labeller in self.config.labellers
-                if labeller in {*self.default_labellers, *stored(("labelled_pairs", dataset))}
+                if labeller in {*self.labellers_for(dataset), *stored(("labelled_pairs", dataset))}
             ]
             for dataset in self.config.datasets
             if dataset in {*self.default_datasets, *stored(("raw_dataset",))}

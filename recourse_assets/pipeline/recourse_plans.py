@@ -110,6 +110,7 @@ def _contents(scope: Scope) -> Contents:
             "with_plan": len(planned),
             "statuses": plans["status"].value_counts().to_dict(),
             "cost": pricing_of(scope).name,
+            "unit": pricing_of(scope).unit,
             "median_cost": planned["cost"].median(),
             "fingerprints": fingerprints(scope),
         },

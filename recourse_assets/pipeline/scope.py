@@ -10,6 +10,7 @@ from recourse_assets.pipeline.graph import (
     FROZEN_WITH_THE_REFERENCE,
     NAMED_IN_MESSAGES,
     NO_BEARING_ON_ANSWERS,
+    PRICED_UNDER,
     STEPS,
 )
 from recourse_assets.pipeline.narrowing import UndeclaredError, by_content, narrowed
@@ -36,7 +37,7 @@ class Scope(Partition):
         return narrowed(self._whole.labeller_settings, keys)
 
     def features(self) -> dict[str, Feature]:
-        return self._features((*self.step.feature_keys, *FROZEN_WITH_THE_REFERENCE))
+        return self._features((*self._feature_keys, *FROZEN_WITH_THE_REFERENCE))
 
     def find(self, asset: str) -> Artifact | None:
         files = self._input(asset).files
@@ -56,7 +57,7 @@ class Scope(Partition):
             for each in step.inputs_for(whole)
         ]
         settings = narrowed(whole.settings, self._setting_keys)
-        features = self._features(step.feature_keys) if step.feature_keys else {}
+        features = self._features(self._feature_keys) if step.feature_keys else {}
         labeller = narrowed(whole.labeller_settings, step.labeller_keys) if self.labeller else ()
         asked = {key: value for key, value in labeller if key not in NO_BEARING_ON_ANSWERS}
         return [versions, *map(by_content, (settings, features, asked))]
@@ -67,7 +68,16 @@ class Scope(Partition):
 
     @property
     def _setting_keys(self) -> list[str]:
-        return [key.format(labeller=self.labeller) for key in self.step.settings]
+        keys = (*self.step.settings, *(PRICED_UNDER if self._states_prices else ()))
+        return [key.format(labeller=self.labeller) for key in keys]
+
+    @property
+    def _feature_keys(self) -> Keys:
+        return ("*",) if self._states_prices else self.step.feature_keys
+
+    @property
+    def _states_prices(self) -> bool:
+        return self.step.prices and self._whole.labeller_settings.kind == "stated"
 
     def _features(self, keys: Keys) -> dict[str, Feature]:
         self._input("raw_dataset")

@@ -56,6 +56,8 @@ class Step:
     feature_keys: Keys = ()
     """Of each feature, as `raw_dataset` stored it."""
     labeller_keys: Keys = ()
+    prices: bool = False
+    """Under a stated labeller, it also reads the rules that prices are checked against."""
     spends: bool = False
     """Whether it can spend money, under a labeller that can."""
     volatile: bool = False

@@ -8,7 +8,15 @@ import pandas as pd
 from recourse_assets.report import style
 from recourse_assets.report.charts import Chart, bars
 from recourse_assets.report.records import Result
-from recourse_assets.report.wording import LEARNED, Glossary, amount, cost_name, count, share
+from recourse_assets.report.wording import (
+    LEARNED,
+    Glossary,
+    amount,
+    cost_name,
+    cost_unit,
+    count,
+    share,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,7 +46,9 @@ def feature_chart(audit: Result, glossary: Glossary) -> Chart | None:
     reading = "A longer bar is harder. A step is one standard deviation, or a switch of category."
     if cost != "l1":
         plain = rows_of(audit, "ranking", "l1").set_index("feature")["mean_cost"]
-        series["L1 distance, rescaled"] = plain[own.index] * everything.mean() / plain.mean()
+        series["L1 distance, rescaled"] = (
+            plain[own.index] * everything.mean() / plain[everything.index].mean()
+        )
         reading += " L1 is scaled to the same average."
     if len(own) < len(everything):
         reading += f" These are the hardest and the easiest of {len(everything)}."
@@ -48,7 +58,7 @@ def feature_chart(audit: Result, glossary: Glossary) -> Chart | None:
         "From hardest to easiest: "
         + "; ".join(f"{name} {amount(value)}" for name, value in zip(names, own, strict=True)),
         lambda axes: bars(axes, names, series, amount),
-        "Cost of one step (cost units)",
+        f"Cost of one step ({cost_unit(audit.facts)})",
         height=0.2 + 0.4 * len(own),
         legend_rows=len(series) - 1,
     )
@@ -62,10 +72,12 @@ def trend_charts(audit: Result, glossary: Glossary) -> list[Chart]:
         if high > VISIBLE_TREND * low:
             trends.append((not glossary.allows(name, way), low / high, name, way, curve))
     trends.sort(key=lambda trend: trend[:2])
-    return [_trend_chart(*trend[2:], glossary) for trend in trends[:MOST_TRENDS]]
+    return [
+        _trend_chart(*trend[2:], glossary, cost_unit(audit.facts)) for trend in trends[:MOST_TRENDS]
+    ]
 
 
-def _trend_chart(name: str, way: str, curve: pd.DataFrame, glossary: Glossary) -> Chart:
+def _trend_chart(name: str, way: str, curve: pd.DataFrame, glossary: Glossary, unit: str) -> Chart:
     starts, costs = curve["start"].to_numpy(), curve["mean_cost"].to_numpy()
     levels = glossary.features[name].levels if name in glossary.features else ()
     ends, short = starts[[0, -1]], style.label(glossary.name(name), 34)
@@ -88,7 +100,7 @@ def _trend_chart(name: str, way: str, curve: pd.DataFrame, glossary: Glossary) -
         f"The cost of one step against its start: {', '.join(map(amount, costs))}.",
         draw,
         f"{short if short == glossary.name(name) else 'Value'} (at the start)",
-        "Cost units",
+        unit[0].upper() + unit[1:],
         height=1.15,
     )
 

@@ -177,9 +177,11 @@ def _statements(audit: Result, glossary: Glossary) -> pd.DataFrame:
     ]
     table = pd.DataFrame({"The experts say": texts})
     for cost in _compared(audit):
+        tested = rows_of(audit, "statements", cost)
+        shown = tested[tested["statement"].isin(own["statement"])].head(len(own))
         table[cost_name(cost)] = [
             ("holds" if row.holds else "fails") + CONSTRAINED * bool(row.constrained)
-            for row in rows_of(audit, "statements", cost).head(MOST_ROWS).itertuples()
+            for row in shown.itertuples()
         ]
     return table
 

@@ -9,7 +9,7 @@ from recourse_assets.report.charts import Chart
 from recourse_assets.report.cost_charts import feature_chart
 from recourse_assets.report.evidence import result_of
 from recourse_assets.report.plan_section import cost_spread, spread_chart
-from recourse_assets.report.wording import Glossary
+from recourse_assets.report.wording import Glossary, cost_unit
 from recourse_assets.storage.artifacts import Artifact, Contents
 from recourse_assets.storage.fingerprints import code_version, fingerprint
 
@@ -41,4 +41,6 @@ def key_plot(artifact: Artifact, features: Callable[[], Mapping[str, Feature]]) 
 
 def _plan_costs(artifact: Artifact) -> Chart | None:
     plans = artifact.table("plans", ["status", "group", "cost"])
-    return spread_chart(cost_spread(plans[plans["status"].isin(WITH_PLAN)]))
+    return spread_chart(
+        cost_spread(plans[plans["status"].isin(WITH_PLAN)]), cost_unit(artifact.facts)
+    )

@@ -9,7 +9,7 @@ import pandas as pd
 from recourse_assets.report import style
 from recourse_assets.report.charts import Chart, bars, label_rows
 from recourse_assets.report.records import Evidence, Plans
-from recourse_assets.report.wording import Glossary, amount, clip, count, share
+from recourse_assets.report.wording import Glossary, amount, clip, cost_unit, count, share
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +23,7 @@ def chapter(evidence: Evidence) -> dict[str, Any]:
     plans = evidence.plans
     assert plans is not None
     glossary = Glossary(evidence.features)
-    charts = [_asked_chart(plans, glossary), spread_chart(plans.spread)]
+    charts = [_asked_chart(plans, glossary), spread_chart(plans.spread, cost_unit(plans.facts))]
     fixed = [name for name, feature in evidence.features.items() if feature.action == "fixed"]
     return {
         "facts": plans.facts,
@@ -49,7 +49,7 @@ def cost_spread(planned: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"plans": costs.size(), **columns})
 
 
-def spread_chart(spread: pd.DataFrame) -> Chart | None:
+def spread_chart(spread: pd.DataFrame, unit: str) -> Chart | None:
     if spread.empty:
         return None
     shown = spread.nlargest(MOST_ROWS, "plans")
@@ -74,7 +74,7 @@ def spread_chart(spread: pd.DataFrame) -> Chart | None:
         "Median cost of a plan: "
         + "; ".join(f"{clip(group)} {amount(cost)}" for group, cost in shown["p50"].items()),
         draw,
-        "Cost of the plan (cost units)",
+        f"Cost of the plan ({unit})",
         height=0.3 + 0.45 * len(shown),
     )
 

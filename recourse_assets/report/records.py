@@ -82,7 +82,7 @@ class Evidence:
     """The names of the parts above that are out of date."""
     builds: tuple[Build, ...] = ()
     only_distances: bool = True
-    """No labeller has given this dataset a learned cost."""
+    """No labeller has given this dataset a learned or stated cost."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.config.labellers import Labeller
 from recourse_assets.config.project import Config
 from recourse_assets.report.records import Notice
-from recourse_assets.report.wording import LEARNED
+from recourse_assets.report.wording import INFORMED
 from recourse_assets.storage.artifacts import MANIFEST, Artifact, ArtifactStore, Key
 
 RESULTS = ("metric_table", "recourse_plans", "fairness_allocation", "history")
@@ -70,9 +70,9 @@ class Status:
         return any(map(self.usable, RESULTS))
 
     @property
-    def has_learned_cost(self) -> bool:
+    def has_informed_cost(self) -> bool:
         audit = self.usable("metric_table")
-        return audit is not None and audit.facts.get("cost") in LEARNED
+        return audit is not None and audit.facts.get("cost") in INFORMED
 
 
 def status_of(subject: Subject, store: ArtifactStore, inspected: Inspected) -> Status:

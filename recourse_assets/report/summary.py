@@ -3,7 +3,16 @@
 from math import isclose
 
 from recourse_assets.report.records import Evidence, Facts, Result
-from recourse_assets.report.wording import BLANK, amount, count, counted, points, quoted, share
+from recourse_assets.report.wording import (
+    BLANK,
+    amount,
+    cost_unit,
+    count,
+    counted,
+    points,
+    quoted,
+    share,
+)
 
 OVERVIEW = (
     "Rejected",
@@ -41,7 +50,7 @@ def in_money(allocation: Result) -> bool:
 
 
 def budget_unit(allocation: Result) -> str:
-    return "in money" if in_money(allocation) else "cost units"
+    return "in money" if in_money(allocation) else cost_unit(allocation.facts)
 
 
 def _rejections(facts: Facts) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ LONGEST_NAME = 120
 COSTS = {
     "effort": ("Learned cost", "learned from the comparisons"),
     "pinned": ("Pinned cost", "a saved model that the config names"),
+    "stated": ("Stated cost", "the prices that the config states"),
     "mlp": ("Neural network", "another learner, for comparison"),
     "tree": ("Decision trees", "another learner, for comparison"),
     "l0": ("L0 distance", "the number of things changed"),
@@ -25,10 +27,16 @@ COSTS = {
     "cdf": ("Percentile distance", "the largest move through the population"),
 }
 LEARNED = ("effort", "pinned")
+INFORMED = (*LEARNED, "stated")
+"""Costs that say how hard a change is, and not only how large."""
 
 
 def cost_name(cost: str) -> str:
     return COSTS[cost][0]
+
+
+def cost_unit(facts: Mapping[str, Any]) -> str:
+    return str(facts.get("unit") or "cost units")
 
 
 def count(value: float | None) -> str:

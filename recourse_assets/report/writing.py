@@ -38,10 +38,12 @@ def write_report(
     found, path = list(_survey(subjects, store)), home / PAGE
 
     def build() -> Contents:
-        learned = {s.subject.dataset for s in found if isinstance(s, Status) and s.has_learned_cost}
+        informed = {
+            s.subject.dataset for s in found if isinstance(s, Status) and s.has_informed_cost
+        }
         sections = []
         for each in found:
-            sections.append(each if isinstance(each, Section) else _section(each, store, learned))
+            sections.append(each if isinstance(each, Section) else _section(each, store, informed))
             progress(len(sections), len(found))
         return _contents(sections, path, spending)
 
@@ -96,9 +98,9 @@ def _contents(
     return Contents(files={PAGE: html}, facts=facts, complete=not facts["partitions_damaged"])
 
 
-def _section(status: Status, store: ArtifactStore, learned: set[str]) -> Section:
+def _section(status: Status, store: ArtifactStore, informed: set[str]) -> Section:
     """Kept under its own fingerprint, so that one changed partition doesn't redraw the others."""
-    subject, only_distances = status.subject, status.subject.dataset not in learned
+    subject, only_distances = status.subject, status.subject.dataset not in informed
 
     def build() -> Contents:
         drawn = section(evidence_of(status, only_distances))
