@@ -46,9 +46,7 @@ class Inspection:
             rows = rows[~self.price.surely_rises(self.profiles[rows], near[rows], far[rows])]
             if len(rows):
                 ends = np.concatenate([near[rows], far[rows]])
-                values = values_between(self.data, self.price.name, ends.min(), ends.max())[
-                    ::direction
-                ]
+                values = values_between(self.data, self.price.name, ends.min(), ends.max())
                 for few in _batches(rows, max(1, PRICES_AT_ONCE // max(1, len(values)))):
                     blank[few] = self._every_move(few, values, direction)
         return blank
@@ -59,9 +57,8 @@ class Inspection:
         complete = ~np.isnan(self.profiles[:, self.price.columns]).any(axis=1)
         movers = np.flatnonzero(complete & (direction * near <= direction * far))
         if self.blank(direction)[movers].all() and len(movers):
-            problem = (
-                f"is blank for everyone, on some allowed move {'up' if direction == UP else 'down'}"
-            )
+            side = "up" if direction == UP else "down"
+            problem = f"is blank for everyone, on some allowed move {side}"
             raise self._fault(problem, "Look for a division by 0, or a log or root of a negative.")
 
     @property
@@ -77,7 +74,7 @@ class Inspection:
         return np.minimum(high, grid.floor(np.nextafter(start, -np.inf))), low
 
     def _every_move(self, rows: Ints, values: Floats, direction: int) -> Mask:
-        """`values` run away from the start."""
+        values = values[::direction]  # Away from the start.
         name, start, ends = self.price.name, self._start[rows], values[None, :]
         allowed = may_choose(self.data, name, start, ends, self.limits[rows])
         allowed &= direction * ends > direction * start[:, None]

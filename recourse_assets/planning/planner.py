@@ -23,6 +23,7 @@ from recourse_assets.planning.overrides import match_overrides, overrides_by_id,
 from recourse_assets.planning.plan_table import PlanColumns, value_columns
 from recourse_assets.planning.progress import Progress, ProgressCounter
 from recourse_assets.planning.reasons import principal_reasons
+from recourse_assets.planning.unpriced import priced_limits, without_proofs
 from recourse_assets.search.best_effort import BestEffortSearcher
 from recourse_assets.search.findings import search_batch, search_tiers
 from recourse_assets.search.tasks import Task
@@ -86,6 +87,7 @@ class Planner:
         check_counts(threads=threads)
         start, decision = encode_people(people.X, data), self._decision(people.X)
         limits = limits_of(data, len(start), overrides=self._overrides(people, overrides))
+        limits, unpriced = priced_limits(self._cost, data, start, people.X.index, limits)
         everyone, unproven = Task.of(start, limits), why_unproven(decision, self._cost)
         searcher = BestEffortSearcher(decision, self._cost, threads)
 
@@ -99,7 +101,7 @@ class Planner:
                 columns |= maker.of_tiers(*search_tiers(searcher, decision, findings))
             tables.append(pd.DataFrame(columns, index=batch.index))
             counter.report(min(first + BATCH, len(start)))
-        return pd.concat(tables)
+        return without_proofs(pd.concat(tables), unpriced, data)
 
     def _as_people(self, people: pd.DataFrame | People) -> People:
         if isinstance(people, People):

@@ -49,6 +49,8 @@ def without_proofs(plans: pd.DataFrame, unpriced: Mask, data: Dataset) -> pd.Dat
     earlier = plans["note"].where(plans["status"] != "impossible")[rejected]
     plans.loc[rejected, "note"] = ((earlier + " ").fillna("") + notes).to_numpy()
     plans.loc[rejected, ["bound", "best_score"]] = 0.0, np.nan
+    if "blocked_by" in plans:
+        plans.loc[rejected, "blocked_by"] = None
     for column in plans.filter(regex=r"^(alt\d+\.|tier\.)?status$"):
         plans[column] = plans[column].mask(rows, plans[column].replace(_UNPROVEN))
     return plans

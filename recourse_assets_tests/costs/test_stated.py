@@ -148,6 +148,22 @@ def test_a_blank_price_costs_only_that_person_their_proof(data, tree):
     assert "optimal" not in plans["alt2.status"][1:].tolist()
 
 
+def test_waiting_is_priced_and_its_effects_are_free():
+    features = FEATURES | {"savings": FEATURES["savings"] | {"action": "fixed"}}
+    data = loans(
+        features,
+        actions={"wait": {"max": 10, "effects": {"savings": "savings + 100 * wait"}}},
+        policy=[{"require": "savings >= 300", "reason": "Too little saved"}],
+    )
+    model = DecisionTreeClassifier(max_depth=1).fit(data.X, data.X["debt"] < 1000)
+    people = pd.DataFrame({"income": [20_000, np.nan], "debt": 1100, "savings": 0})
+    cost = ra.stated_cost(data, {"debt": PRICES["debt"], "wait": "4 * step"})
+    plans = ra.find_plans(model, people, data, cost)
+    assert plans.loc[0, ["status", "cost", "to.wait"]].tolist() == ["optimal", 10 + 12, 3]
+    assert plans.loc[1, "status"] == "unknown"
+    assert plans["blocked_by"].isna().all()
+
+
 def test_the_audit_examines_the_moves_that_have_a_price():
     features = FEATURES | {"income": FEATURES["income"] | {"protected": True}}
     data = loans(features, experts={"ranking": {"hardest_first": ["income", "debt", "savings"]}})
