@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import csv, parquet
 
 import recourse_assets as ra
 from recourse_assets.datasets.drafting.draft import draft_config, write_draft
@@ -74,6 +76,11 @@ def test_names_choose_among_related_columns_and_chains_are_ordered():
         "ratio": "total / income",
         "util": 'col("on card") / limit if limit != 0 else 0',
     }
+
+
+def test_an_unnamed_ratio_is_told_by_its_decimals():
+    value = draws(50_000, 500_000, 30)
+    assert list(drafted({"x": DEBT / value, "value": value}).derived) == ["x"]
 
 
 def test_columns_that_only_nearly_agree_stay_features():
@@ -151,9 +158,6 @@ def test_a_column_that_repeats_the_outcome_is_left_out():
 
 @pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
 def test_a_column_may_come_twice_if_the_copies_agree(name):
-    import pyarrow as pa
-    from pyarrow import csv, parquet
-
     def draft(copy):
         table = pa.table([INCOME, OUTCOME, copy, OUTCOME], names=["income", "y", "income", "y"])
         (csv.write_csv if name.endswith("csv") else parquet.write_table)(table, name)

@@ -18,8 +18,6 @@ MOST_COLUMNS = 200
 """Every column is tried against every pair, so only the first so many are."""
 _SHARE_THAT_AGREES = 0.99
 _FEWEST_TELLING_ROWS = 15
-_SIEVES = ((6, 1), (60, 3))
-"""So many rows, of which so many may disagree, before all the rows are tried."""
 
 
 def _quotient(a: Floats, b: Floats) -> Floats:
@@ -55,16 +53,17 @@ def find_relations(numbers: pd.DataFrame) -> dict[str, Relation]:
     """A formula for each column that has one, in an order in which they can be computed.
 
     Any of three related columns follows from the other two. The derived one is that whose name
-    says so, or else the last.
+    says so, else that with most decimals, else the last.
     """
     if len(numbers) < _FEWEST_TELLING_ROWS:
         return {}
     chosen = dict(_copies(numbers))
     distinct = numbers.drop(columns=list(chosen)).iloc[:, :MOST_COLUMNS]
     names, matrix = list(distinct), distinct.to_numpy(float)
+    finest_first = sorted(range(len(names)), key=lambda at: (last_place(matrix[:, at]), -at))
     candidates = [
         (names[at], relation)
-        for at in reversed(range(len(names)))
+        for at in finest_first
         for relation in _relations_of(at, names, matrix)
     ]
     for name, relation in sorted(candidates, key=lambda each: not each[1].named_so):
@@ -97,9 +96,13 @@ def _relations_of(at: int, names: list[str], matrix: Floats) -> Iterator[Relatio
     telling = np.flatnonzero(filled & (written != pd.Series(written).mode()[0]))
     if len(telling) < _FEWEST_TELLING_ROWS:
         return
-    place, rows = last_place(written), np.random.default_rng(0).permutation(telling)
+    place, rng = last_place(written), np.random.default_rng(0)
+    telling_rows, any_rows = (rng.permutation(rows) for rows in (telling, np.flatnonzero(filled)))
+    samples = [matrix[rows] for rows in (telling_rows[:3], any_rows[:12], telling_rows[:40])]
+    others = np.arange(len(names)) != at
+    pairs = np.argwhere(np.outer(others, others) & ~np.eye(len(names), dtype=bool))
     for form in _FORMS:
-        for first, second in _sieved(form, at, matrix, rows, place):
+        for first, second in _sieved(pairs, form, at, samples, place):
             a, b = matrix[:, first], matrix[:, second]
             exact = form.compute(a, b)
             holds = agrees(written, exact, place)
@@ -114,14 +117,12 @@ def _relations_of(at: int, names: list[str], matrix: Floats) -> Iterator[Relatio
                 yield Relation(formula, sources, mentions(names[at], form.words), unit)
 
 
-def _sieved(form: _Form, at: int, matrix: Floats, rows: Ints, place: float) -> Ints:
-    """The pairs of other columns that give column `at` in most of a few rows."""
-    others = np.arange(matrix.shape[1]) != at
-    pairs = np.argwhere(np.outer(others, others) & ~np.eye(len(others), dtype=bool))
-    for count, may_disagree in _SIEVES:
-        sample = matrix[rows[:count]]
+def _sieved(pairs: Ints, form: _Form, at: int, samples: list[Floats], place: float) -> Ints:
+    """The pairs of columns that give column `at` in nearly all of each small sample of rows."""
+    for sample in samples:
         exact = form.compute(sample[:, pairs[:, 0]], sample[:, pairs[:, 1]])
-        pairs = pairs[(~agrees(sample[:, [at]], exact, place)).sum(axis=0) <= may_disagree]
+        disagreeing = (~agrees(sample[:, [at]], exact, place)).sum(axis=0)
+        pairs = pairs[disagreeing <= 1 + len(sample) // 12]
     return pairs
 
 
