@@ -12,13 +12,11 @@ from recourse_assets.config.features import Feature
 from recourse_assets.config.formula_checks import check_formulas
 from recourse_assets.config.project import load_config
 from recourse_assets.datasets.dataset import Dataset, People
-from recourse_assets.datasets.derivation import Derivation
-from recourse_assets.datasets.encoding import decode, encode
 from recourse_assets.datasets.outliers import without_outliers
+from recourse_assets.datasets.reading.derived import with_derived_columns
 from recourse_assets.datasets.reading.features import read_features, unlisted
 from recourse_assets.datasets.reading.files import read_table
 from recourse_assets.datasets.reading.headers import Wanted
-from recourse_assets.datasets.reading.numbers import differs_from
 from recourse_assets.datasets.reading.roles import (
     read_group,
     read_ids,
@@ -64,7 +62,7 @@ def read_people(path: str | Path, data: Dataset) -> People:
     groups = () if data.group is None else sorted(data.group.dropna().unique())
     group, _ = read_group(table, config, groups)
     ids, money = read_ids(table, config), read_money(table, config)
-    X = _with_derived_columns(X, data.features, config, table)
+    X = with_derived_columns(X, data.features, config, table)
     return People(X, ids, group, money, table.notes)
 
 
@@ -146,7 +144,7 @@ def dataset_from_cells(
         raise RecourseError(f"{table.path}: every row is held out. Add rows or lower `holdout`.")
     training = X.iloc[np.argsort(-draws)[: (~holdout).sum()]]
     _check_levels_in_formulas(config, features, table)
-    X = _with_derived_columns(X, features, config, table)
+    X = with_derived_columns(X, features, config, table)
     for key in config.derived:
         if X[key].isna().all():
             raise RecourseError(f"{table.path}: derived.{key} is blank in every row. Correct it.")
@@ -177,21 +175,6 @@ def _check_levels_in_formulas(
         check_formulas(config, features)
     except RecourseError as error:
         raise RecourseError(f"{table.path}: {error}") from error
-
-
-def _with_derived_columns(
-    X: pd.DataFrame, features: Mapping[str, Feature], config: DatasetConfig, table: Table
-) -> pd.DataFrame:
-    if not config.derived:
-        return X
-    values = Derivation.of(config, features)(encode(X, features))[:, len(features) :]
-    derived = decode(values, config.derived_features, X.index)
-    for name in derived:
-        table.tally("kept rows with blanks", name, derived[name].isna().to_numpy())
-        if name in table.cells:
-            differs = differs_from(table, name, derived[name].to_numpy(float))
-            table.note_rows(differs, f"{name!r} is computed, and differs from its column in {{}}.")
-    return pd.concat([X, derived], axis="columns")
 
 
 def _completed(table: Table, feature: Feature, values: pd.Series) -> Feature:

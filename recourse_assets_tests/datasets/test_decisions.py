@@ -1,6 +1,7 @@
 """Derived values, actions, menus, special codes and dummy columns, from config to dataset."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.datasets.loading import read_people, with_reference
 from recourse_assets.errors import RecourseError
+from recourse_assets.pipeline.references import schema_digest
 from recourse_assets_tests.datasets.lending import DERIVED, FEATURES, WAIT, lending, table
 
 
@@ -178,3 +180,20 @@ def wait(**keys):
 def test_a_mistake_is_named_with_its_place(keys, message):
     with pytest.raises(RecourseError, match=re.escape(message)):
         lending(**keys)
+
+
+@pytest.mark.parametrize(
+    ("keys", "same"),
+    [
+        ({"derived": {}, "policy": [{"require": "debt < 9"}]}, True),
+        (term(values=[36], unit="months", labels={36: "short"}) | wait(max=24), True),
+        ({"actions": {}}, False),
+        (term(values=[36, 60], special=[48]), False),
+    ],
+)
+def test_only_actions_and_codes_unfreeze_a_reference(data, keys, same):
+    def digest(config):
+        project = SimpleNamespace(config=SimpleNamespace(dataset=lambda name: config))
+        return schema_digest(SimpleNamespace(project=project, dataset="made"))
+
+    assert (digest(lending(**keys).config) == digest(data.config)) == same
