@@ -110,13 +110,24 @@ def personal(data, override):
     return features, data.config.plans.max_changes if pd.isna(most) else most
 
 
+def users_scores(model, people, data, favourable=1):
+    if data.config.score != "probability":
+        return model.predict(people).astype(float)
+    return model.predict_proba(people)[:, favourable ^ (data.config.approve == "below")].astype(
+        float
+    )
+
+
 def assert_matches_brute_force(plans, model, people, data, cost, cutoff=0.5, **options):
     """Checks each status, cost, alternative and best score, and returns how many plans it saw."""
     overrides = options.get("overrides", pd.DataFrame()).reindex(people.index)
 
+    sign = -1 if data.config.approve == "below" else 1
+    cutoff *= sign
+
     def score(rows):
-        chances = model.predict_proba(decode(rows, data.features))
-        return chances[:, options.get("favourable", 1)].astype(float)
+        people = decode(rows, data.features)
+        return sign * users_scores(model, people, data, options.get("favourable", 1))
 
     starts, seen = encode(people, data.features), 0
     rejected = score(starts) <= cutoff
@@ -127,11 +138,11 @@ def assert_matches_brute_force(plans, model, people, data, cost, cutoff=0.5, **o
         scores = score(after)
         if scores.max() <= cutoff:
             assert plan.status.item() == "impossible"
-            assert plan.best_score.item() == pytest.approx(scores.max(), abs=1e-6)
+            assert sign * plan.best_score.item() == pytest.approx(scores.max(), abs=1e-6)
             continue
         margin = options.get("margin", 0)
         aim = next(a for a in (cutoff + margin, cutoff + margin / 2, cutoff) if scores.max() > a)
-        assert plan.aim.item() == aim
+        assert sign * plan.aim.item() == aim
         costs = cost(*(decode(x, data.features) for x in (np.tile(start, (len(own), 1)), own)))
         open_, changes = scores > aim, np.abs(own - start) > 0
         for number in range(1, options.get("alternatives", 1) + 1):
@@ -145,7 +156,7 @@ def assert_matches_brute_force(plans, model, people, data, cost, cutoff=0.5, **o
             assert same.sum() == 1
             assert costs[same] == pytest.approx(costs[open_].min(), rel=1e-8)
             assert plan[f"{prefix}cost"].item() == pytest.approx(costs[same].item())
-            assert plan[f"{prefix}score_after"].item() == pytest.approx(scores[same].item())
+            assert sign * plan[f"{prefix}score_after"].item() == pytest.approx(scores[same].item())
             open_ &= ~changes[:, changes[same][0]].all(axis=1)
             seen += 1
     return seen
