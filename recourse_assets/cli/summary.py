@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from recourse_assets.pipeline.graph import assets_per, learns_its_cost
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import RECORDED, Project
-from recourse_assets.planning.plan_table import WITH_PLAN
+from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.report.wording import INFORMED, amount
 from recourse_assets.report.writing import PAGE
 

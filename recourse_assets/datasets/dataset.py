@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -69,16 +70,16 @@ class Dataset:
         """
         if self.derived.keys() <= self.features.keys():
             return self
-        columns = {
-            name: summarise(self.X[name].to_numpy(float), feature)
-            for name, feature in self.derived.items()
-        }
-        rows = self.derive(encode(self.reference.rows, self.features))[:, len(self.features) :]
-        return replace(
-            self,
-            features={**self.features, **self.derived},
-            reference=self.reference.widened(columns, rows),
-        )
+        features = {**self.features, **self.derived}
+        return replace(self, features=features, reference=self._wide_reference)
+
+    def with_rules(self, **fields: Any) -> "Dataset":
+        """A copy whose `config` or `features` differ only in what plans may do or must reach."""
+        copy = replace(self, **fields)
+        if self.config.derived:
+            shared = ("derived", "_derivation", "_wide_reference")
+            vars(copy).update({name: getattr(self, name) for name in shared})
+        return copy
 
     @property
     def variables(self) -> Mapping[str, Variable]:
@@ -88,6 +89,15 @@ class Dataset:
     def derive(self, encoded: Floats) -> Floats:
         """Encoded features and actions, with a column added for each derived value."""
         return self._derivation(encoded)
+
+    @cached_property
+    def _wide_reference(self) -> Reference:
+        columns = {
+            name: summarise(self.X[name].to_numpy(float), feature)
+            for name, feature in self.derived.items()
+        }
+        rows = self.derive(encode(self.reference.rows, self.features))[:, len(self.features) :]
+        return self.reference.widened(columns, rows)
 
     @cached_property
     def _derivation(self) -> Derivation:

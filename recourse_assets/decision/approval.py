@@ -3,7 +3,7 @@
 Scores and cutoffs here are oriented, so that higher is always better.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self
 
@@ -130,7 +130,7 @@ class Decision:
 
     def with_settings(self, **settings: Any) -> "Decision":
         config = self.data.config.model_copy(update=settings)
-        return Decision(self.scorer, replace(self.data, config=config))
+        return Decision(self.scorer, self.data.with_rules(config=config))
 
     def policy_alone(self, *rules: PolicyRule) -> "Decision":
         """A decision that approves whoever keeps these rules, whatever the score."""

@@ -8,7 +8,7 @@ from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.recipes import Recipe, storing
 from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.tables import stored_people
-from recourse_assets.planning.plan_table import WITH_PLAN
+from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.storage.artifacts import Contents
 
 

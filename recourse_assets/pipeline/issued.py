@@ -9,7 +9,7 @@ from recourse_assets.pipeline.classifiers import stored_classifier
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.tables import stored_dataset
 from recourse_assets.planning.durability import still_approved
-from recourse_assets.planning.plan_table import WITH_PLAN
+from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.storage.artifacts import ArtifactUnavailableError, Contents
 from recourse_assets.storage.fingerprints import fingerprint
 

@@ -26,8 +26,8 @@ from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.tables import stored_dataset, stored_people
 from recourse_assets.planning.blanks import blanks_warning
 from recourse_assets.planning.durability import still_approved
-from recourse_assets.planning.plan_table import WITH_PLAN
 from recourse_assets.planning.planner import Planner
+from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
 from recourse_assets.storage.fingerprints import fingerprint
 

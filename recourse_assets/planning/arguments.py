@@ -1,7 +1,6 @@
 """A caller's arguments, laid over a dataset's settings."""
 
 import warnings
-from dataclasses import replace
 from typing import Any
 
 from recourse_assets.datasets.dataset import Dataset
@@ -37,4 +36,4 @@ def with_arguments(
                 "cutoff=data.config.cutoff, or use Planner, which takes every setting from `data`.",
                 stacklevel=3,
             )
-    return replace(data, config=changed)
+    return data.with_rules(config=changed)

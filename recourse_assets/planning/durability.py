@@ -17,7 +17,7 @@ from recourse_assets.decision.approval import Decision
 from recourse_assets.errors import RecourseError
 from recourse_assets.planning.finding import find_plans
 from recourse_assets.planning.notes import SHORT_OF_MARGIN
-from recourse_assets.planning.plan_table import WITH_PLAN
+from recourse_assets.planning.statuses import WITH_PLAN
 
 MARGINS = (0.0, 0.02, 0.05, 0.1, 0.15, 0.2)
 

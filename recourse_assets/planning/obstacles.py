@@ -1,6 +1,6 @@
 """What stands in the way of the people for whom it is proven that no plan exists."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -74,7 +74,7 @@ def _with_finer_steps(decision: Decision, task: Task) -> Decision | None:
     }
     if not finer or decision.scorer.form is None:
         return None
-    return replace(decision, data=replace(data, features={**data.features, **finer}))
+    return Decision(decision.scorer, data.with_rules(features={**data.features, **finer}))
 
 
 def _finest_step(feature: Feature) -> float:

@@ -14,12 +14,10 @@ from recourse_assets.decision.approval import Decision
 from recourse_assets.formulas.parsing import Formula
 from recourse_assets.planning.notes import blocked_by, notes_on
 from recourse_assets.planning.obstacles import Obstacles
+from recourse_assets.planning.statuses import OF_A_SEARCH
 from recourse_assets.planning.wording import plans_in_words
 from recourse_assets.search.findings import Findings
 from recourse_assets.search.tasks import Found
-
-WITH_PLAN = ("optimal", "best_found")
-_STATUSES = (*WITH_PLAN, "impossible", "unknown")
 
 
 def alternative_prefix(number: int) -> str:
@@ -59,7 +57,7 @@ class PlanColumns:
         bound = np.where(first.proven, first.cost, np.fmin(first.bound, first.cost))
         notes = notes_on(findings, people, decision, obstacles, why_unproven)
         columns = {
-            "status": _texts(["approved", *_STATUSES], np.where(approved, 0, 1 + _status(first))),
+            "status": _texts(["approved", *OF_A_SEARCH], np.where(approved, 0, 1 + _status(first))),
             **self._words("", first),
             "cost": np.where(approved, 0.0, first.cost),
             "score_before": sign * before.score,
@@ -86,7 +84,7 @@ class PlanColumns:
 
     def _further(self, prefix: str, plan: Found, shown: Mask) -> dict[str, Any]:
         return {
-            f"{prefix}status": _texts([*_STATUSES, None], np.where(shown, _status(plan), -1)),
+            f"{prefix}status": _texts([*OF_A_SEARCH, None], np.where(shown, _status(plan), -1)),
             **self._words(prefix, plan),
             f"{prefix}cost": plan.cost,
             f"{prefix}score_after": self.decision.scorer.sign * plan.score,

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
 from recourse_assets.config.features import Feature
-from recourse_assets.planning.plan_table import WITH_PLAN
+from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.report.plan_section import cost_spread
 from recourse_assets.report.records import Build, Evidence, Notice, Plans, Result
 from recourse_assets.report.status import REBUILD, Status

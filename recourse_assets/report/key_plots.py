@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from recourse_assets.config.features import Feature
-from recourse_assets.planning.plan_table import WITH_PLAN
+from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.report.budgets import key_chart
 from recourse_assets.report.charts import Chart
 from recourse_assets.report.cost_charts import feature_chart

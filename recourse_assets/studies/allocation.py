@@ -15,7 +15,7 @@ from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.loading import read_dataset
 from recourse_assets.planning.generators import actionable_recourse, interventional_tree
-from recourse_assets.planning.plan_table import WITH_PLAN
+from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.studies import drawing
 from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.papers import setup_of

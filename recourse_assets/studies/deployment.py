@@ -21,7 +21,7 @@ from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.moves import changed
 from recourse_assets.pipeline.project import RECORDED
 from recourse_assets.planning.generators import keane_smyth, wachter
-from recourse_assets.planning.plan_table import WITH_PLAN
+from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.studies import drawing
 from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.orders import Comparisons
