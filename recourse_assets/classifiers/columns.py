@@ -43,6 +43,11 @@ class Columns:
         return np.isin(self.kind, ["integer", "real"])
 
     @cached_property
+    def is_binned(self) -> Mask:
+        """Whether a column is a piecewise constant function of a number."""
+        return self.is_number & [source.edges is not None for source in self.wiring.sources]
+
+    @cached_property
     def ranges(self) -> Floats:
         """Two rows: each feature's lowest value, and a higher one."""
         columns = [self.data.reference.columns[name] for name in self.data.features]
@@ -69,8 +74,10 @@ class Columns:
         return self.of_rows(rows)
 
     def of_rows(self, encoded: Floats) -> Floats:
-        """The columns for these rows, with native categories as their codes."""
-        table = self.transformed(encoded)
+        return self.as_numbers(self.transformed(encoded))
+
+    def as_numbers(self, table: Any) -> Floats:
+        """The estimator's input, with native categories as their codes."""
         table = table.toarray() if sparse.issparse(table) else table
         if table.shape[1] != len(self.feature):
             raise Unreadable("the preprocessing gives other columns than its steps declare")
@@ -84,9 +91,40 @@ class Columns:
         for column in used[self.is_number[used]]:
             source = self.wiring.sources[column]
             if source.shape > shape:
-                name = list(self.data.features)[source.feature]
+                name = self._name(column)
                 advice = "; declare it as an ordinal" if source.known else ""
                 raise Unreadable(f"the number {name!r} passes through {source.step}{advice}")
+
+    def thresholds(
+        self, wanted: Sequence[tuple[int, Floats | None]], rounds_to: type
+    ) -> list[Floats]:
+        """For columns and edges as in `Lookups`: the same edges in the features' own units."""
+        rising = {
+            place: (column, edges)
+            for place, (column, edges) in enumerate(wanted)
+            if self.is_number[column] and not self.is_binned[column]
+        }
+        columns, limits = [], []
+        for column, edges in rising.values():
+            self.require(np.array([column]), Shape.RISING)
+            if edges is None:
+                raise Unreadable(
+                    f"the model takes the number {self._name(column)!r} as categories; declare it "
+                    "as an ordinal"
+                )
+            columns += [column] * len(edges)
+            limits += list(edges)
+        points = self.last_at_most(np.array(columns), np.array(limits), rounds_to)
+        found = []
+        for place, (column, edges) in enumerate(wanted):
+            if place in rising and edges is not None:
+                own, points = points[: len(edges)], points[len(edges) :]
+            elif self.is_binned[column]:
+                own = self._jumps[:, self.feature[column]]
+            else:
+                own = np.array([0.5] * bool(self.kind[column] == "binary"))
+            found.append(own[np.isfinite(own)])
+        return found
 
     def last_at_most(self, columns: Ints, limits: Floats, rounds_to: type) -> Floats:
         """For each rising column, the largest value of its feature that keeps it <= its limit.
@@ -127,6 +165,41 @@ class Columns:
         for step in self.steps:
             table = step.transform(table)
         return table
+
+    @cached_property
+    def _jumps(self) -> Floats:
+        """For each feature, a column of the values just above which its binned columns jump.
+
+        Between an edge and the middle of the next stretch lies at most one jump. Bisection finds
+        it to the last bit, whatever a step's rounding and whichever side of a bin is closed.
+        """
+        binned = np.flatnonzero(self.is_binned)
+        marks = {}
+        for feature in np.unique(self.feature[binned]):
+            sources = (self.wiring.sources[c] for c in binned[self.feature[binned] == feature])
+            edges = np.unique([edge for source in sources for edge in source.edges or ()])
+            if len(edges):
+                margin = np.abs(edges).max() + np.diff(self.ranges[:, feature])
+                ends = np.r_[edges[0] - margin, edges, edges[-1] + margin]
+                marks[feature] = np.union1d(edges, (ends[:-1] + ends[1:]) / 2)
+        rows = np.tile(self.domain.typical, (max(map(len, marks.values()), default=2), 1))
+        for feature, values in marks.items():
+            rows[:, feature] = np.pad(values, (0, len(rows) - len(values)), mode="edge")
+        low, high = rows[:-1], rows[1:]
+        at_low = self.of_rows(low)[:, binned]
+        belongs = self.feature[binned, None] == np.arange(rows.shape[1])
+
+        def as_at_low(trials: Floats) -> Mask:
+            values = self.of_rows(trials.reshape(-1, rows.shape[1]))[:, binned]
+            values = values.reshape(len(trials), *at_low.shape)
+            moved = ~np.isclose(values, at_low, rtol=0, atol=0, equal_nan=True)
+            return ~(moved @ belongs).reshape(len(trials), -1)
+
+        bits = 4 if len(rows) < _FEW_ROWS else 1
+        return _last_float(as_at_low, low.ravel(), high.ravel(), bits).reshape(low.shape)
+
+    def _name(self, column: int) -> str:
+        return list(self.data.features)[self.feature[column]]
 
     def _numbers(self, column: int, values: pd.Series) -> Floats:
         if column in self.wiring.categories:

@@ -94,7 +94,7 @@ def _read(
 
 def _read_member(member: Member, output: Output, columns: Columns) -> _MemberReading:
     estimator, reader = member.estimator, reader_of(member.estimator)
-    if len(classes := getattr(estimator, "classes_", (0, 1))) != 2:
+    if len(classes := getattr(estimator, "classes_", (0, 1))) not in (0, 2):
         raise Unreadable(f"the model has {len(classes)} classes, and only two are read")
     structure = reader.structure(estimator)
     if not columns.wiring.sources:

@@ -15,7 +15,7 @@ from recourse_assets.classifiers.links import IDENTITY, Link
 from recourse_assets.classifiers.structure import LEAF
 
 REFUSED = -1e6
-"""The share of the margin of a level that the classifier refuses, so that no plan goes there."""
+"""The share of the margin of a level or bin that the classifier refuses, so no plan goes there."""
 FLOAT32_ERROR = 2.0**-24
 _CELLS_AT_ONCE = 1 << 18
 
@@ -214,6 +214,12 @@ class Scorer:
     """How far the library's margin may lie from the form's; in `Folds`, from any member's."""
     score_error: float = 0.0
     """How far the library's score may lie from the link of its own margin."""
+
+    def in_no_bin(self, encoded: Floats) -> Mask:
+        """The numbers that a table of points leaves out, which make their row unscorable."""
+        if not isinstance(self.form, Linear) or not (self.form.cell_terms == REFUSED).any():
+            return np.zeros(encoded.shape, dtype=bool)
+        return (self.form.terms(encoded) == REFUSED) & ~self.form.has_levels & ~np.isnan(encoded)
 
 
 def unseen_as_blank(encoded: Floats, has_levels: Mask) -> Floats:

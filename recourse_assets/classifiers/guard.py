@@ -3,7 +3,7 @@
 import numpy as np
 
 from recourse_assets.arrays import Floats
-from recourse_assets.classifiers.forms import Form, unseen_as_blank
+from recourse_assets.classifiers.forms import REFUSED, Form, unseen_as_blank
 from recourse_assets.classifiers.scoring import Domain
 from recourse_assets.classifiers.structure import Unreadable
 from recourse_assets.datasets.dataset import Dataset
@@ -15,6 +15,8 @@ TOLERANCE = 1e-5  # XGBoost adds its leaves up in float32
 
 def check_scores(scores: Floats, low: Floats, high: Floats, *, are_chances: bool) -> None:
     """Refuses a form by which the model's `scores` should lie between `low` and `high`."""
+    refused = np.isnan(scores) & (high < REFUSED / 2)
+    scores, low, high = scores[~refused], low[~refused], high[~refused]
     size = 1 if are_chances else np.abs(scores).clip(np.abs(scores).mean())
     error = np.maximum(low - scores, scores - high)
     if not np.all(error <= TOLERANCE * size):

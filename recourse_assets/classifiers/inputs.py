@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats
-from recourse_assets.classifiers.readers import READERS
+from recourse_assets.classifiers.readers import READERS, reader_of
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode_values
@@ -58,9 +58,9 @@ def inputs_of(first: Any, data: Dataset) -> tuple[list[Input | None], tuple[str,
 
     Then the names of those, and whether the step knows its columns by name.
     """
-    names = getattr(first, "feature_names_in_", None)
+    names = reader_of(first).column_names(first)
     if names is None or any(reader.made_up(names) for reader in READERS):
-        count = getattr(first, "n_features_in_", None) if names is None else len(names)
+        count = reader_of(first).column_count(first) if names is None else len(names)
         return [*_unnamed(count, data)], (), count is None
     readable = _readable(data)
     offered = [*_columns(readable, data, dummies=False), *_columns(readable, data, dummies=True)]

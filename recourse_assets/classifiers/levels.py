@@ -28,8 +28,9 @@ def spelling(
     """A model fitted on the user's own file may know the level "3" as the number 3."""
     positions = tuple(range(len(feature.levels)))
     if known and not feature.is_number and not shares_a_value(feature, known):
-        if not by_name and feature.has_levels and set(known) <= set(positions):
-            return positions
+        if not by_name and feature.has_levels and set(map(level_key, known)) <= set(positions):
+            own = {level_key(value): value for value in known if isinstance(value, str)}
+            return tuple(own.get(at, str(at)) for at in positions) if own else positions
         raise RecourseError(
             f"The classifier knows {name!r} by values such as {str(known[0])!r}, none of which the "
             "dataset has. Declare the feature as a category, with the values it was fitted on."

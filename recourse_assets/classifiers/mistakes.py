@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from recourse_assets.arrays import Floats
-from recourse_assets.classifiers.forms import Form
-from recourse_assets.classifiers.quality import favourable_class
+from recourse_assets.classifiers.forms import Form, Linear
+from recourse_assets.classifiers.quality import CLEAR_STANDARD_ERRORS, favourable_class
 from recourse_assets.classifiers.scoring import Domain, score_within
+from recourse_assets.classifiers.structure import just_below
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.datasets.separation import separation
@@ -68,10 +69,45 @@ def misfit(
     )
 
 
+def scorecard_doubts(
+    form: Form | None, predict: Callable[[Floats], Floats], domain: Domain, data: Dataset
+) -> list[str]:
+    """Warnings if points seem to run the other way, or if a plan could end on a special code."""
+    doubts = []
+    if data.config.score == "points":
+        people = (data.X[data.y.to_numpy() == outcome].head(_ROWS) for outcome in (1, 0))
+        good, bad = (score_within(domain, predict, encode(X, data.features)) for X in people)
+        area, errors = separation(good[~np.isnan(good)], bad[~np.isnan(bad)])
+        if errors < -CLEAR_STANDARD_ERRORS:
+            other = "above" if data.config.approve == "below" else "below"
+            doubts.append(
+                f"By the points, the outcome {data.config.favourable!r} looks worse than the rest "
+                f'(AUC {area:.2f}), so plans may lead the wrong way. Set approve = "{other}", or '
+                "reverse the scorecard."
+            )
+    for position, (name, feature) in enumerate(data.features.items()):
+        if isinstance(form, Linear) and feature.is_number:
+            codes = np.setdiff1d(_singled_out(form.split_points(position)), feature.special)
+            codes = codes[(codes < 0) & (codes >= data.reference.columns[name].low)]
+            if len(codes):
+                doubts.append(
+                    f"The classifier has a bin for {name!r} = {codes[0]:g} alone. If that is a "
+                    "code, list it in the feature's `special`, or a plan may ask for it."
+                )
+    return doubts
+
+
+def _singled_out(points: Floats) -> Floats:
+    """The values that have a cell to themselves."""
+    return points[1:][just_below(points[1:]) == points[:-1]]
+
+
 def _splits_out_of_range(form: Form, data: Dataset) -> list[str]:
     signs = []
     for position, (name, feature) in enumerate(data.features.items()):
         column, points = data.reference.columns[name], form.split_points(position)
+        codes = _singled_out(points)  # They may lie anywhere.
+        points = np.setdiff1d(points, [codes, just_below(codes)])
         inside = (column.low <= points) & (points <= column.high)
         if not feature.has_levels and len(points) >= _FEWEST_SPLITS and inside.mean() < 0.25:
             signs.append(

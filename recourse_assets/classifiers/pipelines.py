@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recourse_assets.classifiers.readers import reader_of
 from recourse_assets.classifiers.structure import Unreadable, library_class
 
 # Wrappers whose `predict_proba` is that of the model inside.
@@ -42,9 +43,23 @@ class Source:
     """The step that gave it this shape."""
     known: tuple[Any, ...] = ()
     """The feature's values as the encoder that read them spells them."""
+    name: str = ""
+    """The name that the column came in with."""
+    unit: tuple[float, float] = (0.0, 1.0)
+    """The feature's values at which an affine column is 0 and 1."""
+    edges: tuple[float, ...] | None = None
+    """If the column is piecewise constant: the feature's values at which, about, it may jump."""
 
     def through(self, step: Any, shape: Shape) -> "Source":
         return replace(self, shape=shape, step=type(step).__name__) if shape > self.shape else self
+
+    def binned(self, step: Any, shape: Shape, edges: Any) -> "Source":
+        """After a step that is constant between `edges`, which are in the column's units."""
+        if self.shape > Shape.AFFINE or edges is None:
+            return self.through(step, shape)
+        zero, one = self.unit
+        edges = zero + (one - zero) * np.ravel(edges).astype(float)
+        return replace(self.through(step, shape), edges=tuple(edges))
 
 
 def layers(classifier: Any) -> Iterator[Any]:
@@ -76,19 +91,33 @@ def trace(steps: Sequence[Any], sources: list[Source]) -> list[Source]:
             continue
         if step == "drop":
             return []
-        name = library_class(step)
-        if name not in _STEPS:
-            raise Unreadable(f"the step {type(step).__name__} is not one that can be read")
-        sources = _STEPS[name](step, sources)
+        sources = _STEPS.get(library_class(step), _of_another_library)(step, sources)
     return sources
 
 
-def _each(shape: Shape) -> Callable[[Any, list[Source]], list[Source]]:
-    def one_to_one(step: Any, sources: list[Source]) -> list[Source]:
-        bent = Shape.RISING if getattr(step, "clip", False) else shape
-        return [source.through(step, bent) for source in sources]
+def _of_another_library(step: Any, sources: list[Source]) -> list[Source]:
+    binned = []
+    for bins in reader_of(step).bins(step, [source.name for source in sources]):
+        source = sources[bins.column]
+        known = bins.known if source.shape == Shape.SAME else source.known
+        binned.append(replace(source.binned(step, Shape.ANY, bins.edges), known=known))
+    return binned
 
-    return one_to_one
+
+def _rising(step: Any, sources: list[Source]) -> list[Source]:
+    return [source.through(step, Shape.RISING) for source in sources]
+
+
+def _scaler(step: Any, sources: list[Source]) -> list[Source]:
+    if getattr(step, "clip", False):
+        return _rising(step, sources)
+    scaled = []
+    units = np.asarray(step.inverse_transform(np.outer([0.0, 1.0], np.ones(step.n_features_in_))))
+    for source, unit in zip(sources, units.T, strict=True):
+        zero, one = source.unit
+        source = replace(source, unit=tuple(zero + (one - zero) * unit))
+        scaled.append(source.through(step, Shape.AFFINE))
+    return scaled
 
 
 def _column_transformer(step: Any, sources: list[Source]) -> list[Source]:
@@ -137,9 +166,13 @@ def _encoder(step: Any, sources: list[Source]) -> list[Source]:
 
 
 def _bins(step: Any, sources: list[Source]) -> list[Source]:
-    if step.encode != "ordinal":
-        raise Unreadable('KBinsDiscretizer is read only with encode="ordinal"')
-    return _each(Shape.RISING)(step, sources)
+    binned = []
+    for source, edges in zip(sources, step.bin_edges_, strict=True):
+        shape, width = (
+            (Shape.RISING, 1) if step.encode == "ordinal" else (Shape.ANY, len(edges) - 1)
+        )
+        binned += [source.binned(step, shape, edges[1:-1])] * width
+    return binned
 
 
 def _function(step: Any, sources: list[Source]) -> list[Source]:
@@ -162,12 +195,13 @@ _STEPS: dict[str, Callable[[Any, list[Source]], list[Source]]] = {
     "SimpleImputer": _imputer,
     "MissingIndicator": _indicator,
     "KBinsDiscretizer": _bins,
+    "Binarizer": lambda step, sources: [
+        source.binned(step, Shape.RISING, step.threshold) for source in sources
+    ],
     "FunctionTransformer": _function,
     **dict.fromkeys(["OneHotEncoder", "OrdinalEncoder", "TargetEncoder"], _encoder),
-    **dict.fromkeys(
-        ["StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"], _each(Shape.AFFINE)
-    ),
-    **dict.fromkeys(["QuantileTransformer", "PowerTransformer", "Binarizer"], _each(Shape.RISING)),
+    **dict.fromkeys(["StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler"], _scaler),
+    **dict.fromkeys(["QuantileTransformer", "PowerTransformer"], _rising),
     **dict.fromkeys(
         ["VarianceThreshold", "SelectKBest", "SelectPercentile", "SelectFromModel", "RFE", "RFECV"],
         _selector,

@@ -14,7 +14,7 @@ from recourse_assets.errors import RecourseError
 from recourse_assets.formulas.parsing import Formula
 
 _CHECKED_ROWS = 300
-_CLEAR_STANDARD_ERRORS = 4
+CLEAR_STANDARD_ERRORS = 4
 
 
 def favourable_class(model: Any, data: Dataset) -> int:
@@ -38,7 +38,7 @@ def favourable_class(model: Any, data: Dataset) -> int:
         return classes.index(label)
 
     area, errors = separation(*_scores(model, data, _spread_rows(data), Output(1)))
-    clear = abs(errors) > _CLEAR_STANDARD_ERRORS
+    clear = abs(errors) > CLEAR_STANDARD_ERRORS
     zero_is_favourable = YES_NO.get(folded(config.favourable)) == 0
     if clear and area < 0.5:
         if zero_is_favourable:

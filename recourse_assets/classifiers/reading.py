@@ -16,7 +16,7 @@ from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.calibration import members
 from recourse_assets.classifiers.exact import ExactReading, read_exactly
 from recourse_assets.classifiers.forms import Scorer
-from recourse_assets.classifiers.mistakes import check_column, find_column, misfit
+from recourse_assets.classifiers.mistakes import check_column, find_column, misfit, scorecard_doubts
 from recourse_assets.classifiers.outputs import Output, require_output
 from recourse_assets.classifiers.readers import UNKNOWN, adapted, reader_of
 from recourse_assets.classifiers.scoring import Domain, find_domain, predictor, score_within
@@ -37,7 +37,7 @@ class _Reading:
     domain: Domain
     output: Output
     exact: ExactReading
-    misfit: str
+    doubts: list[str]
 
 
 _readings: dict[bytes, _Reading] = {}
@@ -59,8 +59,8 @@ def read_model(
     check_column(classifier, favourable)
     singles = () if like is None else single_precision(like, data.features)
     reading = _remembered(classifier, data, favourable, singles)
-    if reading.misfit:
-        warnings.warn(reading.misfit, stacklevel=3)
+    for doubt in filter(None, reading.doubts):
+        warnings.warn(doubt, stacklevel=3)
     predict = predictor(classifier, reading.wiring, reading.output)
     threshold = own_threshold(classifier, reading.wiring, reading.domain, reading.output, data)
     if threshold is not None:
@@ -121,7 +121,8 @@ def _content_key(
     except (pickle.PicklingError, AttributeError, TypeError):
         return None
     features = [
-        (name, spec.kind, spec.levels, spec.columns) for name, spec in data.features.items()
+        (name, spec.kind, spec.levels, spec.columns, spec.special)
+        for name, spec in data.features.items()
     ]
     ranges = [(column.low, column.high, column.mean) for column in data.reference.columns.values()]
     config = data.config
@@ -145,8 +146,8 @@ def _read(
         favourable = find_column(_on_any_row(classifier, wiring, domain, data), data)
     output = Output.of(data.config, favourable)
     exact = read_exactly(classifier, output, wiring, domain, data, singles)
-    warning = misfit(exact.form, predictor(classifier, wiring, output), domain, data)
-    return _Reading(wiring, domain, output, exact, warning)
+    judged = (exact.form, predictor(classifier, wiring, output), domain, data)
+    return _Reading(wiring, domain, output, exact, [misfit(*judged), *scorecard_doubts(*judged)])
 
 
 def _on_any_row(classifier: Any, wiring: Wiring, domain: Domain, data: Dataset) -> Any:

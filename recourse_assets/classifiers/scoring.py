@@ -11,7 +11,7 @@ from recourse_assets.classifiers.forms import unseen_as_blank
 from recourse_assets.classifiers.outputs import Output
 from recourse_assets.classifiers.wiring import Wiring
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode
+from recourse_assets.datasets.encoding import decode, encode
 from recourse_assets.errors import RecourseError
 
 
@@ -63,12 +63,19 @@ def find_domain(predict: Callable[[Floats], Floats], data: Dataset, wiring: Wiri
     is_level = np.arange(max(counts.max(), 1)) < counts[:, None]
     domain = Domain(_typical_row(data), counts > 0, np.ones(len(counts), bool), ~is_level)
     try:
-        predict(domain.typical[None])
+        (usual,) = predict(domain.typical[None])
     except Exception as error:
         advice = "It must be fitted on the dataset's features, with any encoding in a Pipeline."
         if wiring.lacking:
             advice += f" These of its columns are not features: {', '.join(wiring.lacking)}."
         raise RecourseError(f"The classifier can't score a row ({error}). {advice}") from error
+    if np.isnan(usual):
+        row = decode(domain.typical[None], data.features).iloc[0]
+        raise RecourseError(
+            "The classifier gives no score to the table's typical row "
+            f"({', '.join(f'{name} = {value}' for name, value in row.items())}). A table of points "
+            "needs a bin for each of those values."
+        )
     domain.takes_blank[:] = _scorable(predict, domain.varied(range(len(counts)), np.nan))
     domain.takes_level[is_level] = _scorable(predict, domain.varied(*np.nonzero(is_level)))
     return domain

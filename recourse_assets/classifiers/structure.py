@@ -1,6 +1,6 @@
 """An estimator's structure over its own input columns, before any preprocessing is folded in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,6 +34,19 @@ class Nodes:
 
 
 @dataclass(frozen=True, eq=False)
+class Lookups:
+    """Functions of a few columns each, which are constant between known edges."""
+
+    edges: Sequence[Mapping[int, Floats | None]]
+    """For each function, its columns, and the values just above which it may jump.
+
+    None for a column that it takes as categories."""
+    evaluate: Callable[[Any], Any]
+    """From the estimator's input to one column a function, with NaN where it has no value."""
+    rounds_to: type[np.floating[Any]] = np.float64
+
+
+@dataclass(frozen=True, eq=False)
 class Ensemble:
     base: float
     trees: Sequence[Nodes]
@@ -44,6 +57,10 @@ class Ensemble:
     """The closed range of values that the library takes for blanks."""
     absent_is_blank: bool = False
     """Whether an entry that a sparse matrix leaves out is a blank and not a zero."""
+    computed: Lookups | None = None
+    """Further columns that the model works out by itself. They are numbered after its input's."""
+    to_shrink: str = "fit it with fewer or shallower trees"
+    """What the user can do if its splits are too many to rewrite as plain ones."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +70,27 @@ class Weights:
     link: Link = LOGISTIC
 
 
-Structure = Ensemble | Weights
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """margin = base + the sum of the functions."""
+
+    base: float
+    lookups: Lookups
+    link: Link = LOGISTIC
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """How a step of preprocessing bins one of its input's columns."""
+
+    column: int
+    edges: Floats | None
+    """As in `Lookups`."""
+    known: tuple[Any, ...] = ()
+    """The categories that it knows."""
+
+
+Structure = Ensemble | Weights | Terms
 
 
 def join(trees: Sequence[Nodes]) -> tuple[Ints, Nodes]:
@@ -83,6 +120,11 @@ def join(trees: Sequence[Nodes]) -> tuple[Ints, Nodes]:
             for node, codes in tree.codes.items()
         },
     )
+
+
+def just_below(values: Any) -> Floats:
+    """The edges of bins that begin at `values`."""
+    return np.nextafter(np.asarray(values, dtype=float), -np.inf)
 
 
 def set_bits(words: Any) -> Ints:

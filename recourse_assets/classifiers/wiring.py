@@ -54,14 +54,13 @@ def single_precision(people: pd.DataFrame, features: Mapping[str, Feature]) -> t
 
 def wire(member: Member, data: Dataset, singles: Sequence[str] = ()) -> Wiring:
     steps, estimator = member.steps, member.estimator
-    if hasattr(estimator, "coef_"):
-        singles = ()  # A linear score has no jumps, and its slopes are read better in float64.
     given, lacking, by_name = inputs_of(steps[0] if steps else estimator, data)
     # Until the end, a source's `feature` is its place in `given`.
     sources: list[Source] = []
     why_untraced = ""
     try:
-        sources = trace(steps, [Source(place) for place in range(len(given))])
+        names = [column.name if column and by_name else "" for column in given]
+        sources = trace(steps, [Source(place, name=name) for place, name in enumerate(names)])
     except Unreadable as error:
         why_untraced = str(error)
     columns = {place: column for place, column in enumerate(given) if column}
@@ -79,6 +78,10 @@ def wire(member: Member, data: Dataset, singles: Sequence[str] = ()) -> Wiring:
     if by_name and intake.takes_codes_for_numbers:
         _refuse_unrecorded_codes([columns[place] for place in sorted(as_numbers)])
     declared = list(data.features)
+    if hasattr(estimator, "coef_"):
+        # Only a bin can jump, and slopes are read better in float64.
+        binned = {declared[columns[s.feature].position] for s in sources if s.edges is not None}
+        singles = [name for name in singles if name in binned]
     inputs = tuple(
         replace(
             column,

@@ -23,7 +23,7 @@ NO_BEARING_ON_ANSWERS = (
 
 MODEL = (
     "classifier", "trusted_types", "xgboost", "score", "approve", "target", "favourable",
-    "favourable_class", "inputs", "derived", "features.*.protected",
+    "favourable_class", "inputs", "derived", "features.*.protected", "format",
 )  # fmt: skip
 """What it takes to load the classifier and tell which class approves."""
 DECISION = ("cutoff", "policy", "derived")

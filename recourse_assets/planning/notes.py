@@ -48,6 +48,8 @@ def notes_on(
         if not scorer.takes_blank[column]:
             fix = "supply what its formula reads" if name in data.derived else "supply it"
             add(blank, f"The classifier can't score a person without {name}; {fix}.")
+    in_no_bin = scorer.in_no_bin(findings.before.values)
+    add_list(in_no_bin, list(data.with_derived.features), "No bin holds the person's {}.")
     add(np.isnan(findings.before.score) & (notes == ""), "The classifier gave no score.")
 
     first, highest = findings.plans[0], findings.highest

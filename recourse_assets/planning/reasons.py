@@ -56,7 +56,7 @@ def principal_reasons(decision: Decision, people: Floats) -> pd.DataFrame:
 
 
 def _refused(scorer: Scorer, values: Floats, has_levels: Mask) -> Mask:
-    refused = np.isnan(values) & ~scorer.takes_blank
+    refused = (np.isnan(values) & ~scorer.takes_blank) | scorer.in_no_bin(values)
     for column in np.flatnonzero(has_levels):
         levels = np.flatnonzero(~scorer.takes_level[column])
         refused[:, column] |= np.isin(values[:, column], levels)

@@ -3,15 +3,23 @@
 from typing import Any
 
 from recourse_assets.classifiers.readers.base import Reader
+from recourse_assets.classifiers.readers.catboost import CatBoostReader
+from recourse_assets.classifiers.readers.interpret import InterpretReader
 from recourse_assets.classifiers.readers.lightgbm import LightGBMReader
+from recourse_assets.classifiers.readers.optbinning import OptBinningReader
+from recourse_assets.classifiers.readers.points import PointsReader
 from recourse_assets.classifiers.readers.sklearn import ScikitLearnReader
 from recourse_assets.classifiers.readers.xgboost import XGBoostReader
 from recourse_assets.datasets.dataset import Dataset
 
 READERS: tuple[Reader, ...] = (
+    CatBoostReader(),
     XGBoostReader(),
     LightGBMReader(),
     ScikitLearnReader(),
+    OptBinningReader(),
+    InterpretReader(),
+    PointsReader(),
 )
 """The first that recognises a model, or opens a file, gets it."""
 UNKNOWN = Reader()

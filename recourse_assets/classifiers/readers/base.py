@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from recourse_assets.classifiers.structure import Categories, Structure, Unreadable
+from recourse_assets.classifiers.structure import Bins, Categories, Structure, Unreadable
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 
@@ -59,6 +59,14 @@ class Reader:
         """
         return model
 
+    def column_names(self, model: Any) -> Sequence[str] | None:
+        """Of the frame that a model or a step was fitted on."""
+        return getattr(model, "feature_names_in_", None)
+
+    def column_count(self, model: Any) -> int | None:
+        """Of the array that a model or a step was fitted on."""
+        return getattr(model, "n_features_in_", None)
+
     def stored_name(self, column: str) -> str:
         """What the library makes of a column's name."""
         return column
@@ -70,6 +78,10 @@ class Reader:
     def intake(self, estimator: Any, columns: Sequence[Feature | None]) -> Intake:
         """`columns` has the feature of each column that no step has changed, else None."""
         return Intake()
+
+    def bins(self, step: Any, names: Sequence[str]) -> Sequence[Bins]:
+        """One for each column that a step of preprocessing puts out, given its input's `names`."""
+        raise Unreadable(f"the step {type(step).__name__} is not one that can be read")
 
     def structure(self, estimator: Any) -> Structure:
         """Of a regressor's prediction, or of the probability of a classifier's second class."""

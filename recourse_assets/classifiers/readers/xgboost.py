@@ -139,6 +139,7 @@ def _structure(model: Any) -> Structure:
         listed_go_left=False,
         gap=None if np.isnan(blank) else (blank, blank),
         absent_is_blank=True,
+        to_shrink="give XGBoost dense input (sparse_threshold=0), and leave blanks as NaN",
     )
 
 

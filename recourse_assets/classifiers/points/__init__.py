@@ -1,0 +1,1 @@
+"""A scorecard kept as a plain table of bins and points."""

@@ -1,0 +1,40 @@
+"""A scorecard as a table of bins and points, in a file or a DataFrame."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from recourse_assets.classifiers.links import IDENTITY
+from recourse_assets.classifiers.points.card import PointsCard
+from recourse_assets.classifiers.points.table import read_card
+from recourse_assets.classifiers.readers.base import Reader
+from recourse_assets.classifiers.structure import Lookups, Terms
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.errors import RecourseError
+
+
+class PointsReader(Reader):
+    suffixes = (".csv", ".tsv", ".xlsx")
+
+    def load(self, path: Path, data: Dataset) -> Path:
+        return path
+
+    def recognises(self, model: Any) -> bool:
+        is_file = isinstance(model, str | Path) and self.opens(Path(model))
+        return is_file or isinstance(model, pd.DataFrame | PointsCard)
+
+    def adapt(self, model: Any, data: Dataset) -> PointsCard:
+        if isinstance(model, PointsCard):
+            return model
+        card = read_card(model if isinstance(model, pd.DataFrame) else Path(model), data)
+        if data.config.score == "probability":
+            raise RecourseError(
+                'The classifier is a table of points, so set score = "points" and a cutoff in '
+                f"points, in [datasets.{data.name}]."
+            )
+        return card
+
+    def structure(self, estimator: PointsCard) -> Terms:
+        edges = [{column: each.edges} for column, each in enumerate(estimator.characteristics)]
+        return Terms(estimator.base, Lookups(edges, estimator.terms), IDENTITY)
