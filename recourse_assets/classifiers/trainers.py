@@ -49,8 +49,9 @@ def train_classifier(
     X, y = data.X[list(inputs)].iloc[positions], data.y.iloc[positions]
     if y.nunique() < 2:
         raise RecourseError(
-            f"{data.config.path}: the {len(y):,} training rows don't hold both outcomes, so no "
-            "classifier can be trained. Add rows, lower `holdout`, or name a saved `classifier`."
+            f"{data.config.table_source}: the {len(y):,} training rows don't hold both outcomes, "
+            "so no classifier can be trained. Add rows, lower `holdout`, or name a saved "
+            "`classifier`."
         )
     return TRAINERS[kind](X, y, inputs, data.config.seed if seed is None else seed)
 

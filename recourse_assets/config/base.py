@@ -17,10 +17,10 @@ def omitted_if(default: Any) -> Any:
     return Field(default=default, exclude_if=lambda value: value == default)
 
 
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
+def beside_config(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     return folder / path.expanduser()
 
 
-ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+ConfigPath = Annotated[Path, AfterValidator(beside_config)]
 """A path that is relative to the file that names it."""

@@ -20,6 +20,7 @@ from recourse_assets.config.size_limits import (
     MAX_POLICY_RULES,
     MAX_TIERS,
 )
+from recourse_assets.config.sources import Place, Query, Source
 from recourse_assets.config.xgboost import XGBoostSettings
 from recourse_assets.errors import RecourseError
 from recourse_assets.formulas.parsing import Formula, suggestion
@@ -48,7 +49,8 @@ class DriftBounds(Section):
 
 
 class DatasetConfig(Section):
-    path: ConfigPath
+    path: Place | None = None
+    sql: Query | None = None
     target: str
     favourable: Cell
     features: dict[str, Feature] = Field(min_length=1, max_length=MAX_FEATURES)
@@ -73,7 +75,8 @@ class DatasetConfig(Section):
     """Scores beyond the cutoff, for which the approved get a plan."""
     margin: NonNegativeFloat = 0.0
     id: str | None = None
-    applicants: ConfigPath | None = None
+    applicants: Place | None = None
+    applicants_sql: Query | None = None
     population: Literal["all", "holdout"] = "all"
     holdout: float = Field(default=0.3, gt=0, lt=1)
     seed: NonNegativeInt = 0
@@ -86,6 +89,15 @@ class DatasetConfig(Section):
     plans: PlanSettings = PlanSettings()
     allocation: AllocationSettings = AllocationSettings()
     drift: DriftBounds = DriftBounds()
+
+    @property
+    def table_source(self) -> Source | None:
+        """None if the table comes as a frame, from another asset."""
+        return self.path or self.sql
+
+    @property
+    def applicants_source(self) -> Source | None:
+        return self.applicants or self.applicants_sql
 
     @property
     def sign(self) -> int:
@@ -116,6 +128,13 @@ class DatasetConfig(Section):
 
     def missing_codes(self, column: str) -> tuple[Cell, ...]:
         return self.missing.get(column, ()) if isinstance(self.missing, dict) else self.missing
+
+    @model_validator(mode="after")
+    def _rows_have_one_source(self) -> Self:
+        for place, query in (("path", "sql"), ("applicants", "applicants_sql")):
+            if getattr(self, place) and getattr(self, query):
+                raise ValueError(f"{place} and {query} both say where the rows are; remove one")
+        return self
 
     @model_validator(mode="after")
     def _each_name_has_one_role(self) -> Self:

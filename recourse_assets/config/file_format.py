@@ -1,12 +1,12 @@
 """Settings that say how to read a file that could be read in two ways."""
 
 import codecs
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
 from recourse_assets.config.base import Section
+from recourse_assets.config.sources import Source
 
 Mark = Literal[".", ","]
 
@@ -39,5 +39,5 @@ class FileFormat(FormatKeys):
     files: dict[str, FormatKeys] = {}  # noqa: RUF012
     """Keys for the one file of that name, used in place of the others."""
 
-    def of(self, path: Path) -> FormatKeys:
+    def of(self, path: Source) -> FormatKeys:
         return self.files.get(path.name, self)

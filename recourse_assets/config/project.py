@@ -3,9 +3,9 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import StringConstraints, ValidationError
 
@@ -14,6 +14,7 @@ from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.config.faults import faults_in_words
 from recourse_assets.config.labellers import Labeller
 from recourse_assets.config.nightly import NightlySettings
+from recourse_assets.config.sources import GivenFrame
 from recourse_assets.errors import RecourseError
 
 _PACKAGE = Path(__file__).parents[1]
@@ -48,6 +49,15 @@ class Config:
 
     def labeller(self, name: str) -> Labeller:
         return self._named("labeller", name, self.labellers)
+
+    def with_frames(
+        self, dataset: str, table: GivenFrame | None = None, applicants: GivenFrame | None = None
+    ) -> Self:
+        """With these in place of whatever the file names as the dataset's sources."""
+        sources: dict[str, Any] = {"path": table, "sql": None} if table else {}
+        sources |= {"applicants": applicants, "applicants_sql": None} if applicants else {}
+        given = self.dataset(dataset).model_copy(update=sources)
+        return replace(self, datasets={**self.datasets, dataset: given})
 
     def _named(self, what: str, name: str, known: Mapping[str, T]) -> T:
         if name not in known:
@@ -98,12 +108,12 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 def _with_built_ins(document: dict[str, Any], built_in: _File) -> dict[str, Any]:
     """An entry that has a built-in's name, and no source of its own, only adjusts the built-in."""
-    for table, source in (("datasets", "path"), ("labellers", "kind")):
+    for table, sources in (("datasets", {"path", "sql"}), ("labellers", {"kind"})):
         entries, defaults = document.get(table), getattr(built_in, table)
         if not isinstance(entries, dict):
             continue
         for name, entry in entries.items():
-            if name in defaults and isinstance(entry, dict) and source not in entry:
+            if name in defaults and isinstance(entry, dict) and sources.isdisjoint(entry):
                 base = defaults[name].model_dump(mode="json", by_alias=True, exclude_unset=True)
                 entries[name] = _merged(base, entry)
     return document

@@ -16,6 +16,7 @@ from recourse_assets.datasets.drafting.proposal import propose
 from recourse_assets.datasets.loading import dataset_from_cells, table_columns
 from recourse_assets.datasets.reading.files import table_from_frame
 from recourse_assets.datasets.reading.headers import Wanted
+from recourse_assets.datasets.reading.table import as_pandas
 from recourse_assets.errors import RecourseError
 
 _NO_FILE = Path("frame")
@@ -36,7 +37,7 @@ def dataset(
     `X`, `y` and `holdout` keep a pandas frame's index, less the rows that have no outcome.
     Without `features`, they are guessed as `recourse init` guesses them, and marked unreviewed.
     """
-    frame = _as_pandas(frame)
+    frame = as_pandas(frame, "frame")
     keys |= {"target": target, "favourable": favourable}
     config = _config(
         _with_guesses(frame, keys) if features is None else keys | {"features": features}
@@ -44,16 +45,6 @@ def dataset(
     table = table_from_frame(frame, _NO_FILE, config.format, table_columns(config))
     table = replace(table, cells=table.cells.set_axis(frame.index))
     return dataset_from_cells(name, config, table, keep_index=True)
-
-
-def _as_pandas(frame: Any) -> pd.DataFrame:
-    converted = frame.to_pandas() if hasattr(frame, "to_pandas") else frame
-    if not isinstance(converted, pd.DataFrame):
-        raise RecourseError(
-            f"`frame` is a {type(frame).__name__}. Give a pandas or polars DataFrame, or read a "
-            "file with load_dataset."
-        )
-    return converted
 
 
 def _with_guesses(frame: pd.DataFrame, keys: dict[str, Any]) -> dict[str, Any]:
@@ -67,8 +58,8 @@ def _with_guesses(frame: pd.DataFrame, keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def _config(keys: dict[str, Any]) -> DatasetConfig:
-    if "path" in keys:
-        raise RecourseError("dataset() takes its rows from `frame`. Remove `path`.")
+    for key in keys.keys() & {"path", "sql"}:
+        raise RecourseError(f"dataset() takes its rows from `frame`. Remove `{key}`.")
     try:
         return DatasetConfig.model_validate(keys | {"path": _NO_FILE})
     except ValidationError as error:

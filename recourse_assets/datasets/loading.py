@@ -11,11 +11,11 @@ from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.config.features import Feature
 from recourse_assets.config.formula_checks import check_formulas
 from recourse_assets.config.project import load_config
+from recourse_assets.config.sources import Source, located
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.outliers import without_outliers
 from recourse_assets.datasets.reading.derived import with_derived_columns
 from recourse_assets.datasets.reading.features import read_features, unlisted
-from recourse_assets.datasets.reading.files import read_table
 from recourse_assets.datasets.reading.headers import Wanted
 from recourse_assets.datasets.reading.roles import (
     read_group,
@@ -23,6 +23,7 @@ from recourse_assets.datasets.reading.roles import (
     read_money,
     read_outcome,
 )
+from recourse_assets.datasets.reading.sources import read_source
 from recourse_assets.datasets.reading.table import Table
 from recourse_assets.datasets.reference import Reference, build_reference
 from recourse_assets.datasets.spelling import listed
@@ -39,16 +40,32 @@ def load_dataset(name: str, config: str | Path | None = None) -> Dataset:
 
 
 def read_dataset(name: str, config: DatasetConfig) -> Dataset:
-    return dataset_from_cells(
-        name, config, read_table(config.path, config.format, table_columns(config))
-    )
+    table = read_source(table_source(name, config), config.format, table_columns(config))
+    return dataset_from_cells(name, config, table)
+
+
+def table_source(name: str, config: DatasetConfig) -> Source:
+    if config.table_source is None:
+        raise RecourseError(
+            f"[datasets.{name}] doesn't say where its table is. Add `path` or `sql`, or give it "
+            "an asset with build_definitions(tables=...)."
+        )
+    return config.table_source
 
 
 def read_people(path: str | Path, data: Dataset) -> People:
-    """Every row of the file. Only the features are required; a new level is kept as written."""
+    """Every row of a file, folder or URL. Only the features are required; a new level is kept."""
+    return _people_in(located(path), data)
+
+
+def _people_in(source: Source, data: Dataset) -> People:
+    table = read_source(source, data.config.format, people_columns(data.config))
+    return people_from_cells(table, data)
+
+
+def people_from_cells(table: Table, data: Dataset) -> People:
     config = data.config
     features = {name: data.features[name] for name in config.features}
-    table = read_table(Path(path), config.format, _wanted(config, list(features)))
     X = read_features(table, features, config.missing_codes)
     for name, rows in unlisted(X, features).items():
         levels = listed(X.loc[rows, name].unique())
@@ -68,8 +85,8 @@ def read_people(path: str | Path, data: Dataset) -> People:
 
 def population(data: Dataset) -> People:
     """Those who get plans: the config's `applicants`, else the table's own `population`."""
-    if data.config.applicants:
-        return read_people(data.config.applicants, data)
+    if source := data.config.applicants_source:
+        return _people_in(source, data)
     return data.people(data.holdout) if data.config.population == "holdout" else data.people()
 
 
@@ -102,9 +119,13 @@ def _carried(config: DatasetConfig) -> list[str]:
 
 def table_columns(config: DatasetConfig) -> Wanted:
     # Applicants alone may have an identifier or a cost of helping.
-    optional = [config.id, config.allocation.cost_column] if config.applicants else []
+    optional = [config.id, config.allocation.cost_column] if config.applicants_source else []
     required = [column for column in _carried(config) if column not in optional]
     return _wanted(config, [config.target, *config.features, *required])
+
+
+def people_columns(config: DatasetConfig) -> Wanted:
+    return _wanted(config, list(config.features))
 
 
 def _wanted(config: DatasetConfig, required: list[str]) -> Wanted:

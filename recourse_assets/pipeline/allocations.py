@@ -48,8 +48,8 @@ def candidates(partition: Partition) -> pd.DataFrame:
         )
     if (column := partition.settings.allocation.cost_column) and people.money is None:
         raise RecourseError(
-            f"{partition.settings.applicants}: there is no column {column!r}. Add it, or remove "
-            f"cost_column from [datasets.{partition.dataset}.allocation]."
+            f"{partition.settings.applicants_source}: there is no column {column!r}. Add it, or "
+            f"remove cost_column from [datasets.{partition.dataset}.allocation]."
         )
     table = pd.DataFrame(
         {
@@ -72,5 +72,6 @@ def advantaged_among(partition: Partition, people: pd.DataFrame) -> str | None:
 
 
 def no_gap_note(partition: Partition) -> str:
-    source = partition.settings.applicants or partition.settings.path
-    return f"{source.name}: its people are not of two groups or more, so there is no gap to close."
+    source = partition.settings.applicants_source or partition.settings.table_source
+    name = source.name if source else partition.dataset
+    return f"{name}: its people are not of two groups or more, so there is no gap to close."

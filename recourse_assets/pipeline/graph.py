@@ -14,8 +14,10 @@ PEOPLE, PEOPLE_DETAILS = "people.parquet", "people_details.parquet"
 SCHEMA, REFERENCE = "features.json", "reference.json"
 EFFORT = "effort.safetensors"
 
+SOURCES = ("path", "sql", "applicants", "applicants_sql")
+"""`raw_dataset` fingerprints the rows that these give, wherever they are."""
 # Any step may read these, and they are in its fingerprint only if it declares them.
-NAMED_IN_MESSAGES = ("path", "applicants", "classifier")
+NAMED_IN_MESSAGES = (*SOURCES, "classifier")
 FROZEN_WITH_THE_REFERENCE = ("kind", "levels", "special", "is_action")
 NO_BEARING_ON_ANSWERS = (
     "path", "description", "max_usd", "price", "batch", "concurrency", "timeout", "retries",
@@ -56,7 +58,7 @@ _GRAPH = (
         per="dataset",
         recipe="tables:RAW_DATASET",
         settings=(
-            "path", "applicants", "format", "target", "favourable", "features", "missing",
+            "format", "target", "favourable", "features", "missing",
             "actions", "group", "id", "population", "holdout", "seed",
             "allocation.cost_column", "inputs",
             *DECISION,  # Its formulas are checked against the levels that the table has.

@@ -6,7 +6,16 @@ from typing import Any
 import pandas as pd
 
 from recourse_assets.datasets.dataset import Dataset, People
-from recourse_assets.datasets.loading import population, read_dataset, with_reference
+from recourse_assets.datasets.loading import (
+    dataset_from_cells,
+    people_columns,
+    people_from_cells,
+    population,
+    table_columns,
+    table_source,
+    with_reference,
+)
+from recourse_assets.datasets.reading.sources import snapshot
 from recourse_assets.datasets.reference import Reference
 from recourse_assets.pipeline.graph import REFERENCE, SCHEMA
 from recourse_assets.pipeline.narrowing import Withheld
@@ -18,9 +27,19 @@ from recourse_assets.storage.artifacts import Artifact, Contents
 
 
 def _raw_dataset(scope: Scope) -> Artifact:
-    read = cache(lambda: read_dataset(scope.dataset, scope.settings))
+    name, config = scope.dataset, scope.settings
+    table = snapshot(table_source(name, config), config.format, table_columns(config))
+    source = config.applicants_source
+    applicants = snapshot(source, config.format, people_columns(config)) if source else None
+    read = cache(lambda: dataset_from_cells(name, config, table.table()))
     reference = frozen_reference(scope, read)
-    return refresh(scope, lambda: _contents(with_reference(read(), reference)), reference)
+
+    def build() -> Contents:
+        data = with_reference(read(), reference)
+        people = people_from_cells(applicants.table(), data) if applicants else population(data)
+        return _contents(data, people)
+
+    return refresh(scope, build, reference, table.digest, applicants and applicants.digest)
 
 
 def _warns_of_codes(scope: Scope) -> bool:
@@ -32,8 +51,7 @@ def _warns_of_codes(scope: Scope) -> bool:
 RAW_DATASET = Recipe(_raw_dataset, also=_warns_of_codes)
 
 
-def _contents(data: Dataset) -> Contents:
-    people = population(data)
+def _contents(data: Dataset, people: People) -> Contents:
     return Contents(
         tables={
             "table": data.X,

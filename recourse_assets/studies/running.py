@@ -95,7 +95,9 @@ def _inputs(context: StudyContext) -> str:
             if isinstance(judge.settings, FileLabeller)
         ]
         files += [
-            path for path in (data.config.path, data.config.classifier) if isinstance(path, Path)
+            path
+            for path in (data.config.path, data.config.classifier)
+            if isinstance(path, Path) and not path.is_dir()
         ]
         tables += [data.config, Partition(context.project, data.name).get("raw_dataset").version]
     digests = [path.exists() and file_digest(path) for path in files]

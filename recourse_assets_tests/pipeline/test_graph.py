@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.config.features import Feature
 from recourse_assets.defs.build import assemble
-from recourse_assets.pipeline.graph import STEPS, leads_to_spending
+from recourse_assets.pipeline.graph import SOURCES, STEPS, leads_to_spending
 from recourse_assets.pipeline.narrowing import UndeclaredError
 from recourse_assets.pipeline.recipes import Chunks, code_of, materialise, recipe_of
 from recourse_assets.pipeline.scope import Scope
@@ -31,7 +31,7 @@ def covers(declared, key):
 
 def test_every_key_of_a_dataset_is_declared_by_a_step_and_every_declared_key_exists():
     keys = set(keys_of(DatasetConfig))
-    declared = {key for step in STEPS.values() for key in step.settings}
+    declared = {key for step in STEPS.values() for key in (*step.settings, *SOURCES)}
     unclaimed = {key for key in keys if not any(covers(each, key) for each in declared)}
     assert unclaimed == ONLY_SHOWN_IN_THE_REPORT, "Add the key to a step in pipeline/graph.py."
     assert all(any(covers(each.replace(".*", ""), key) for key in keys) for each in declared)

@@ -89,7 +89,7 @@ def _read_all(path: Path, settings: FileFormat, target: str) -> Table:
 
 def _draft(name: str, table: Table, target: str, favourable: str | None, place: Path) -> Draft:
     proposal = propose(table, target, _favourable(table, target, favourable))
-    entry = {"unreviewed": True, "path": _path_from(place, table.path)} | proposal.entry
+    entry = {"unreviewed": True, "path": _path_from(place, Path(str(table.path)))} | proposal.entry
     entry |= {"classifier": "xgboost", "cutoff": 0.5}
     text = draft_text(name, entry, proposal.rules, proposal.left_out)
     return Draft(name, text, (*guesses_in_words(proposal), *proposal.data.notes))

@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import chain
-from pathlib import Path
 
 import pandas as pd
 
 from recourse_assets.config.size_limits import MAX_COLUMNS
+from recourse_assets.config.sources import Source
 from recourse_assets.datasets.spelling import folded, grouped, listed, unspaced
 from recourse_assets.errors import RecourseError
 
@@ -37,7 +37,7 @@ class Wanted:
         found = sum(unspaced(name) in cells for name in self.names)
         return found, sum(bool(cell.strip()) for cell in row)
 
-    def positions(self, header: Sequence[str], path: Path) -> list[tuple[str, int]]:
+    def positions(self, header: Sequence[str], path: Source | str) -> list[tuple[str, int]]:
         """Where each wanted column is, in the file's order, under the name that was asked for.
 
         A name comes twice if the header has it twice; see `without_twins`.
@@ -61,7 +61,9 @@ class Wanted:
                 name_at[at] = name
         return [(name_at[at], at) for at in sorted(name_at)]
 
-    def _refuse_absent(self, header: Sequence[str], name_at: dict[int, str], path: Path) -> None:
+    def _refuse_absent(
+        self, header: Sequence[str], name_at: dict[int, str], path: Source | str
+    ) -> None:
         found = set(name_at.values())
         absent = [
             column
@@ -84,7 +86,7 @@ class Wanted:
         )
 
 
-def without_twins(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
+def without_twins(cells: pd.DataFrame, path: Source | str) -> pd.DataFrame:
     """One column for each name. A join often repeats one, which is harmless if the copies agree."""
     repeats = cells.columns.duplicated()
     for name in cells.columns[repeats]:

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recourse_assets.config.sources import Source
 from recourse_assets.datasets.reading.table import rows_in_words
 from recourse_assets.errors import RecourseError
 
@@ -24,7 +24,7 @@ _TOTALS = {"total", "total:", "totals", "grand total", "sum"}
 class RowFilter:
     """Passes on the rows of data, each as wide as the header, and records what it did."""
 
-    def __init__(self, header: list[str], path: Path, unit: str) -> None:
+    def __init__(self, header: list[str], path: Source, unit: str) -> None:
         self._header, self._path, self._unit = header, path, unit
         self._touched: dict[str, list[int]] = defaultdict(list)
 

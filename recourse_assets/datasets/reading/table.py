@@ -1,14 +1,14 @@
 """A file's cells before they are typed, with what messages need to point at one."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Ints, Mask
 from recourse_assets.config.file_format import FormatKeys, Mark
+from recourse_assets.config.sources import Source
 from recourse_assets.datasets.spelling import counted
 from recourse_assets.errors import RecourseError
 
@@ -19,7 +19,7 @@ _NAMED_COLUMNS = 5
 class Table:
     """The index of `cells` is each row's number in the file. Readers leave notes on it."""
 
-    path: Path
+    path: Source
     cells: pd.DataFrame
     settings: FormatKeys
     unit: str = "row"
@@ -60,6 +60,11 @@ class Table:
             others = f" ({count:,} rows have this fault.)" if count > 1 else ""
             raise RecourseError(f"{self.path}, {self.quote(column, rows)} {problem}{others}")
 
+    def in_sorted_order(self) -> Self:
+        """For rows that come in no promised order, which must not count as a change."""
+        cells = self.cells.sort_values(list(self.cells), key=_by_value)
+        return replace(self, cells=cells.set_axis(self.cells.index))
+
     def distinct(self, column: str) -> tuple[Ints, pd.Series]:
         """Each row's position among the column's distinct texts, and those texts, trimmed.
 
@@ -67,6 +72,21 @@ class Table:
         """
         codes, values = pd.factorize(self.cells[column], use_na_sentinel=False)
         return codes, pd.Series(values).astype("str").fillna("").str.strip()
+
+
+def _by_value(column: pd.Series) -> pd.Series:
+    """A category would sort by the order in which its writer met the levels."""
+    return column if pd.api.types.is_numeric_dtype(column) else column.astype("str")
+
+
+def as_pandas(frame: Any, name: str) -> pd.DataFrame:
+    converted = frame.to_pandas() if hasattr(frame, "to_pandas") else frame
+    if not isinstance(converted, pd.DataFrame):
+        raise RecourseError(
+            f"`{name}` is a {type(frame).__name__}. Give a pandas or polars DataFrame, or read a "
+            "file with load_dataset."
+        )
+    return converted
 
 
 def _columns_in_words(counts: dict[str, int]) -> str:
