@@ -36,6 +36,7 @@ os.environ.update(
     NO_GCE_CHECK="true",
     DAGSTER_DISABLE_TELEMETRY="1",
     MLFLOW_DISABLE_TELEMETRY="true",
+    ORT_DISABLE_TELEMETRY="1",
     DO_NOT_TRACK="1",
 )
 

@@ -14,6 +14,7 @@ from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError
 
 FORMAT_VERSION = 1
+_EXTRAS = {"lightgbm": "lightgbm", "mlflow": "mlflow", "onnxruntime": "onnx"}
 
 # What the supported model families need beyond the types that skops trusts by itself.
 TRUSTED_TYPES = (
@@ -67,20 +68,28 @@ def load_classifier(path: str | Path, data: Dataset) -> Any:
         cause = "no such file" if load else "not a known kind of classifier"
         raise RecourseError(
             f'{path}: {cause}. Set `classifier` to "logistic", "xgboost" or the path of a saved '
-            f"model that ends in {', '.join(dict.fromkeys(suffixes))}."
+            f"model that ends in {', '.join(dict.fromkeys(suffixes))}, or of an MLflow folder."
         )
     try:
         model = adapted(load(path, data), data)
     except RecourseError:
         raise
     except ModuleNotFoundError as error:
-        raise RecourseError(f"{path}: the model needs {error.name}. Install it.") from error
+        raise RecourseError(
+            f"{path}: the model needs {error.name}. {_how_to_get(error.name)}"
+        ) from error
     except Exception as error:  # Each library has its own errors for a damaged file.
         raise RecourseError(
-            f"{path}: can't be read as a {path.suffix} model ({_first_line(error)}). Save it again."
+            f"{path}: can't be read as a model ({_first_line(error)}). Save it again."
         ) from error
     require_output(model, data.config, f"The model in {path}")
     return model
+
+
+def _how_to_get(module: str | None) -> str:
+    if module in _EXTRAS:
+        return f"Install recourse-assets[{_EXTRAS[module]}]."
+    return "Install it or, if it is your own code, add its folder to PYTHONPATH."
 
 
 def _skops(path: Path, data: Dataset) -> Any:

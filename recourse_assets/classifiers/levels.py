@@ -1,25 +1,34 @@
 """How a model spells a feature's levels."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from recourse_assets.config.features import Feature
+from recourse_assets.datasets.spelling import YES_NO, folded, level_key
 from recourse_assets.errors import RecourseError
+
+YES_NO_SPELLINGS = (
+    (False, True),
+    *((case("no"), case("yes")) for case in (str.lower, str.title, str.upper)),
+    *((case("n"), case("y")) for case in (str.upper, str.lower)),
+)
 
 
 def shares_a_value(feature: Feature, values: Sequence[Any]) -> bool:
-    ours = ("0", "1", "False", "True") if feature.kind == "binary" else feature.levels
-    return not {level_key(level) for level in ours}.isdisjoint(map(level_key, values))
+    if feature.kind == "binary":
+        return any(folded(value) in YES_NO for value in values)
+    return not set(map(level_key, feature.levels)).isdisjoint(map(level_key, values))
 
 
-def level_key(value: Any) -> float | str:
-    with suppress(ValueError):
-        if np.isfinite(number := float(str(value))):
-            return number
-    return str(value)
+def typed_levels(feature: Feature) -> tuple[Any, ...]:
+    """The levels as pandas would read them from a file, or nothing if any is a word."""
+    keys = [level_key(level) for level in feature.levels]
+    numbers = [key for key in keys if isinstance(key, float)]
+    if len(numbers) < len(keys):
+        return ()
+    if all(level.isalpha() for level in feature.levels):
+        return tuple(map(bool, numbers))
+    return tuple(map(int, numbers) if all(map(float.is_integer, numbers)) else numbers)
 
 
 def spelling(
@@ -35,6 +44,9 @@ def spelling(
             f"The classifier knows {name!r} by values such as {str(known[0])!r}, none of which the "
             "dataset has. Declare the feature as a category, with the values it was fitted on."
         )
+    if feature.kind == "binary" and known and isinstance(known[0], str):
+        words = {YES_NO.get(folded(value)): value for value in known}
+        return words.get(0, "no"), words.get(1, "yes")
     if not feature.has_levels:
         return ()
     keys = tuple(level_key(level) for level in feature.levels)
@@ -46,6 +58,6 @@ def spelling(
             for key, level in zip(keys, feature.levels, strict=True)
         )
         return () if spelled == feature.levels else spelled
-    if as_number and all(isinstance(key, float) for key in keys):
+    if as_number and typed_levels(feature):
         return keys
     return positions if as_number and not by_name else ()

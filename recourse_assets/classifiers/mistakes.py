@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from recourse_assets.arrays import Floats
-from recourse_assets.classifiers.forms import Form, Linear
+from recourse_assets.classifiers.forms import Folds, Form, Linear, Trees
+from recourse_assets.classifiers.inputs import Input
 from recourse_assets.classifiers.quality import CLEAR_STANDARD_ERRORS, favourable_class
 from recourse_assets.classifiers.scoring import Domain, score_within
 from recourse_assets.classifiers.structure import just_below
+from recourse_assets.classifiers.wiring import Wiring
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.datasets.separation import separation
-from recourse_assets.datasets.spelling import YES_NO, folded
+from recourse_assets.datasets.spelling import YES_NO, folded, level_key, listed
 from recourse_assets.errors import RecourseError
 
 _ROWS = 300
@@ -100,6 +102,54 @@ def scorecard_doubts(
 def _singled_out(points: Floats) -> Floats:
     """The values that have a cell to themselves."""
     return points[1:][just_below(points[1:]) == points[:-1]]
+
+
+def assumed_order(wiring: Wiring, data: Dataset) -> str:
+    """A warning if levels are coded by an order that the user never stated."""
+    coded = [
+        column
+        for column in wiring.inputs
+        if column.is_coded_by_position and not data.config.features[column.name].levels
+    ]
+    if not coded:
+        return ""
+    codes = ", ".join(f"{level!r} as {at}" for at, level in enumerate(coded[0].feature.levels[:4]))
+    return (
+        f"The classifier was fitted on an array, which doesn't record how the levels of "
+        f"{listed(column.name for column in coded)} were coded. It is given {codes}, and its plans "
+        "are wrong if that differs. Set each one's `levels`, in the order of its codes."
+    )
+
+
+def blanked_codes(form: Form | None, wiring: Wiring, data: Dataset) -> str:
+    """A warning if `missing` hides a code that the classifier knows, and tells from a blank."""
+    for column in wiring.inputs:
+        name = list(data.features)[column.position]
+        for code in data.config.missing_codes(name) if name in data.config.features else ():
+            key = level_key(code)
+            if key in map(level_key, column.known) or _splits_off(key, column, form, data):
+                keep = f", and list it in features.{name}.special" * column.feature.is_number
+                return (
+                    f"The classifier seems to have been fitted with {code!r} in {name!r}, which "
+                    f"`missing` turns into a blank. If so, those people's scores are wrong. Take "
+                    f"it out of `missing`{keep}."
+                )
+    return ""
+
+
+def _splits_off(code: float | str, column: Input, form: Form | None, data: Dataset) -> bool:
+    """Whether a split parts the code from all the table's values, and from a blank too."""
+    if isinstance(form, Folds):
+        return any(_splits_off(code, column, member, data) for member, _ in form.members)
+    if isinstance(code, str) or not isinstance(form, Trees) or not column.feature.is_number:
+        return False
+    seen = list(data.reference.columns.values())[column.position]
+    splits = np.flatnonzero(form.feature == column.position)
+    coded, *others = (
+        form.goes_left(splits, np.full(len(splits), value))
+        for value in (code, seen.low, seen.high, np.nan)
+    )
+    return bool(np.all(coded != others, axis=0).any())
 
 
 def _splits_out_of_range(form: Form, data: Dataset) -> list[str]:

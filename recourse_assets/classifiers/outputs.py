@@ -9,6 +9,12 @@ from recourse_assets.arrays import Floats
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.errors import RecourseError
 
+_ROUNDING = 1e-6
+
+
+class NotAChance(RecourseError):
+    """The model ran, but what it gave is not a probability."""
+
 
 @dataclass(frozen=True)
 class Output:
@@ -31,7 +37,7 @@ class Output:
         """Oriented: higher is better, and the user's own number is `sign` times the score."""
         if self.favourable is None:
             return self.sign * np.asarray(model.predict(table), dtype=float).reshape(table.shape[0])
-        chances = np.asarray(model.predict_proba(table), dtype=float)
+        chances = _chances(model, table)
         if self.sign == 1:
             return chances[:, self.favourable]
         return -np.delete(chances, self.favourable, axis=1).sum(axis=1)
@@ -47,6 +53,18 @@ class Output:
         return 0.0 if self.favourable is None else float(self.flips - (self.sign == -1))
 
 
+def _chances(model: Any, table: Any) -> Floats:
+    """One column a class. A single column is the second class's."""
+    chances = np.array(model.predict_proba(table), dtype=float).reshape(table.shape[0], -1)
+    if (outside := np.abs(chances - 0.5) > 0.5 + _ROUNDING).any():
+        raise NotAChance(
+            f"The classifier gave {chances[outside][0]:.3g}, which is no probability. For a "
+            'function or a network, set output = "logit" if that is log-odds, or score = "value" '
+            "with a cutoff in its units."
+        )
+    return np.column_stack([1 - chances, chances]) if chances.shape[1] == 1 else chances
+
+
 def require_output(model: Any, config: DatasetConfig, name: str = "The classifier") -> None:
     """Refuses a model that doesn't give the kind of score that the dataset declares."""
     kind = type(model).__name__
@@ -54,7 +72,7 @@ def require_output(model: Any, config: DatasetConfig, name: str = "The classifie
     if not classifies and not hasattr(model, "predict"):
         raise RecourseError(
             f"{name} is a {kind}, which has no predict_proba or predict. "
-            "Give the fitted model, or the whole Pipeline."
+            "Give the fitted model, the whole Pipeline, or a function from a DataFrame to scores."
         )
     if config.score != "probability":
         if classifies:

@@ -177,7 +177,10 @@ def _bins(step: Any, sources: list[Source]) -> list[Source]:
 
 def _function(step: Any, sources: list[Source]) -> list[Source]:
     if step.func is not None:
-        raise Unreadable("a FunctionTransformer may do anything")
+        raise Unreadable(
+            "a FunctionTransformer may do anything. If it computes ratios or the like, declare "
+            "them as `derived` and fit the model on those, and plans are proven"
+        )
     return sources
 
 

@@ -6,6 +6,7 @@ import threading
 import warnings
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,11 +16,26 @@ import pandas as pd
 from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.calibration import members
 from recourse_assets.classifiers.exact import ExactReading, read_exactly
+from recourse_assets.classifiers.files import load_classifier
 from recourse_assets.classifiers.forms import Scorer
-from recourse_assets.classifiers.mistakes import check_column, find_column, misfit, scorecard_doubts
+from recourse_assets.classifiers.mistakes import (
+    assumed_order,
+    blanked_codes,
+    check_column,
+    find_column,
+    misfit,
+    scorecard_doubts,
+)
 from recourse_assets.classifiers.outputs import Output, require_output
 from recourse_assets.classifiers.readers import UNKNOWN, adapted, reader_of
-from recourse_assets.classifiers.scoring import Domain, find_domain, predictor, score_within
+from recourse_assets.classifiers.scoring import (
+    Domain,
+    complete_rows,
+    find_domain,
+    predictor,
+    score_within,
+)
+from recourse_assets.classifiers.spellings import respelled
 from recourse_assets.classifiers.thresholds import own_threshold, siding_with
 from recourse_assets.classifiers.wiring import Wiring, single_precision, wire
 from recourse_assets.datasets.dataset import Dataset
@@ -27,6 +43,10 @@ from recourse_assets.datasets.encoding import encode
 from recourse_assets.errors import RecourseError
 
 _KEPT_READINGS = 8
+_SETTINGS = {
+    *("classifier", "inputs", "derived", "missing"),
+    *("favourable", "favourable_class", "score", "approve"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +57,7 @@ class _Reading:
     domain: Domain
     output: Output
     exact: ExactReading
-    doubts: list[str]
+    doubts: tuple[str, ...]
 
 
 _readings: dict[bytes, _Reading] = {}
@@ -54,12 +74,13 @@ def read_model(
     The scorer's features are those of `data.with_derived`.
     """
     data = data.with_derived
-    classifier = adapted(classifier, data)
+    is_saved = isinstance(classifier, str | Path)
+    classifier = load_classifier(classifier, data) if is_saved else adapted(classifier, data)
     require_output(classifier, data.config)
     check_column(classifier, favourable)
     singles = () if like is None else single_precision(like, data.features)
     reading = _remembered(classifier, data, favourable, singles)
-    for doubt in filter(None, reading.doubts):
+    for doubt in reading.doubts:
         warnings.warn(doubt, stacklevel=3)
     predict = predictor(classifier, reading.wiring, reading.output)
     threshold = own_threshold(classifier, reading.wiring, reading.domain, reading.output, data)
@@ -115,7 +136,8 @@ def _content_key(
 ) -> bytes | None:
     """Changes when the model is refitted in place. The pickle is only hashed, never loaded."""
     try:
-        if reader_of(members(classifier)[0].estimator) is UNKNOWN:
+        reader = reader_of(members(classifier)[0].estimator)
+        if reader is UNKNOWN or not reader.can_be_hashed:
             return None
         content = pickle.dumps(classifier)
     except (pickle.PicklingError, AttributeError, TypeError):
@@ -126,9 +148,8 @@ def _content_key(
     ]
     ranges = [(column.low, column.high, column.mean) for column in data.reference.columns.values()]
     config = data.config
-    outcome = (favourable, config.favourable, config.favourable_class, config.classifier)
-    score = (config.score, config.approve, config.inputs, config.model_dump(include={"derived"}))
-    digest = hashlib.sha256(repr((features, ranges, outcome, score, singles)).encode())
+    settings = config.model_dump(include=_SETTINGS), [f.levels for f in config.features.values()]
+    digest = hashlib.sha256(repr((features, ranges, settings, favourable, singles)).encode())
     digest.update(np.packbits(data.y.to_numpy(dtype=bool)).tobytes())
     digest.update(content)
     return digest.digest()
@@ -141,13 +162,22 @@ def _read(
         wiring = wire(members(classifier)[0], data, singles)
     except AttributeError as error:
         raise RecourseError(f"The classifier seems not to be fitted ({error}).") from error
-    domain = find_domain(predictor(classifier, wiring, Output.of(data.config)), data, wiring)
+    any_class = Output.of(data.config)
+    if wiring.container_is_open or any(column.spelling_is_open for column in wiring.inputs):
+        wiring = respelled(wiring, classifier, any_class, complete_rows(data))
+    domain = find_domain(predictor(classifier, wiring, any_class), data, wiring)
     if favourable is None:
         favourable = find_column(_on_any_row(classifier, wiring, domain, data), data)
     output = Output.of(data.config, favourable)
     exact = read_exactly(classifier, output, wiring, domain, data, singles)
     judged = (exact.form, predictor(classifier, wiring, output), domain, data)
-    return _Reading(wiring, domain, output, exact, [misfit(*judged), *scorecard_doubts(*judged)])
+    doubts = (
+        misfit(*judged),
+        *scorecard_doubts(*judged),
+        assumed_order(wiring, data),
+        blanked_codes(exact.form, wiring, data),
+    )
+    return _Reading(wiring, domain, output, exact, tuple(filter(None, doubts)))
 
 
 def _on_any_row(classifier: Any, wiring: Wiring, domain: Domain, data: Dataset) -> Any:

@@ -8,10 +8,11 @@ import numpy as np
 
 from recourse_assets.arrays import Floats, Mask
 from recourse_assets.classifiers.forms import unseen_as_blank
-from recourse_assets.classifiers.outputs import Output
+from recourse_assets.classifiers.outputs import NotAChance, Output
 from recourse_assets.classifiers.wiring import Wiring
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode, encode
+from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError
 
 
@@ -50,6 +51,8 @@ def score_within(domain: Domain, predict: Callable[[Floats], Floats], encoded: F
     try:
         if fine.any():
             scores[fine] = predict(encoded if fine.all() else encoded[fine])
+    except NotAChance:
+        raise
     except ValueError as error:
         raise RecourseError(
             f"The classifier refused a value ({error}). It must score all that the rules allow: "
@@ -64,8 +67,13 @@ def find_domain(predict: Callable[[Floats], Floats], data: Dataset, wiring: Wiri
     domain = Domain(_typical_row(data), counts > 0, np.ones(len(counts), bool), ~is_level)
     try:
         (usual,) = predict(domain.typical[None])
+    except NotAChance:
+        raise
     except Exception as error:
         advice = "It must be fitted on the dataset's features, with any encoding in a Pipeline."
+        if wiring.container_is_open:
+            given = listed((column.name for column in wiring.inputs), 12)
+            advice = f"It was given a frame of {given}. To give it others, list them as `inputs`."
         if wiring.lacking:
             advice += f" These of its columns are not features: {', '.join(wiring.lacking)}."
         raise RecourseError(f"The classifier can't score a row ({error}). {advice}") from error
@@ -85,6 +93,12 @@ def sample_rows(domain: Domain, data: Dataset, most: int = 300) -> Floats:
     """Rows of the table that the classifier can score, and the typical one."""
     rows = encode(data.reference.rows.head(most), data.features)
     return np.vstack([rows[domain.holds(rows)], domain.typical])
+
+
+def complete_rows(data: Dataset, most: int = 50) -> Floats:
+    """The typical row, and then rows of the table with its values in place of their blanks."""
+    typical, rows = _typical_row(data), encode(data.reference.rows.head(most), data.features)
+    return np.vstack([typical, np.where(np.isnan(rows), typical, rows)])
 
 
 def _typical_row(data: Dataset) -> Floats:

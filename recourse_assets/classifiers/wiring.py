@@ -10,12 +10,13 @@ import pandas as pd
 from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.calibration import Member
 from recourse_assets.classifiers.inputs import Input, inputs_of
-from recourse_assets.classifiers.levels import level_key, spelling
+from recourse_assets.classifiers.levels import spelling
 from recourse_assets.classifiers.pipelines import Shape, Source, trace
 from recourse_assets.classifiers.readers import reader_of
 from recourse_assets.classifiers.structure import Categories, Unreadable
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.spelling import level_key
 from recourse_assets.errors import RecourseError
 
 
@@ -30,10 +31,12 @@ class Wiring:
     why_untraced: str = ""
     lacking: tuple[str, ...] = ()
     """Columns that the classifier was fitted with and that are not features."""
+    container_is_open: bool = False
+    """Whether nothing in the classifier tells if it takes a frame or an array."""
 
     def feed(self, encoded: Floats) -> Any:
         """The argument for the model."""
-        if not self.as_frame and not any(c.feature.has_levels or c.single for c in self.inputs):
+        if not self.as_frame and all(column.is_plain for column in self.inputs):
             return encoded[:, [column.position for column in self.inputs]]
         frame = pd.DataFrame({column.name: column.values(encoded) for column in self.inputs})
         return frame if self.as_frame else frame.to_numpy()
@@ -54,7 +57,8 @@ def single_precision(people: pd.DataFrame, features: Mapping[str, Feature]) -> t
 
 def wire(member: Member, data: Dataset, singles: Sequence[str] = ()) -> Wiring:
     steps, estimator = member.steps, member.estimator
-    given, lacking, by_name = inputs_of(steps[0] if steps else estimator, data)
+    first = steps[0] if steps else estimator
+    given, lacking, by_name = inputs_of(first, data)
     # Until the end, a source's `feature` is its place in `given`.
     sources: list[Source] = []
     why_untraced = ""
@@ -82,6 +86,7 @@ def wire(member: Member, data: Dataset, singles: Sequence[str] = ()) -> Wiring:
         # Only a bin can jump, and slopes are read better in float64.
         binned = {declared[columns[s.feature].position] for s in sources if s.edges is not None}
         singles = [name for name in singles if name in binned]
+    is_understood = bool(sources) and intake.only_numbers
     inputs = tuple(
         replace(
             column,
@@ -89,8 +94,10 @@ def wire(member: Member, data: Dataset, singles: Sequence[str] = ()) -> Wiring:
             or spelling(
                 column.name, column.feature, known.get(place, ()), place in as_numbers, by_name
             ),
+            known=known.get(place, ()),
             categories=native.get(place, ()) if by_name and intake.wants_categoricals else (),
             single=declared[column.position] in singles and place not in known,
+            spelling_is_open=not (is_understood or column.is_dummy or place in known),
         )
         for place, column in columns.items()
     )
@@ -102,6 +109,7 @@ def wire(member: Member, data: Dataset, singles: Sequence[str] = ()) -> Wiring:
         categories=intake.categories,
         why_untraced=why_untraced,
         lacking=lacking,
+        container_is_open=by_name and reader_of(first).column_names(first) is None,
     )
 
 

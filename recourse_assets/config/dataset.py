@@ -69,6 +69,8 @@ class DatasetConfig(Section):
     inputs: tuple[str, ...] = ()
     """What a classifier that is trained here reads; by default, all features and derived values."""
     score: Literal["probability", "points", "value"] = "probability"
+    output: Literal["probability", "logit"] | None = None
+    """What a torch module, a function, an ONNX model or an MLflow pyfunc gives for a chance."""
     approve: Literal["above", "below"] = "above"
     cutoff: Cutoff = 0.5
     tiers: dict[str, float] = Field(default={}, max_length=MAX_TIERS)

@@ -12,6 +12,7 @@ import pandas as pd
 from recourse_assets.arrays import Floats
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dummies import contradictory, held_as_dummies, level_positions
+from recourse_assets.datasets.spelling import YES_NO, folded, grouped, level_key
 from recourse_assets.errors import RecourseError
 
 UNSEEN = -1
@@ -81,15 +82,26 @@ def encode_amounts(frame: pd.DataFrame, columns: Mapping[str, Typed]) -> Floats:
 
 
 def encode_values(values: Any, column: Typed) -> Floats:
-    """`encode` for one feature's values, in any one-dimensional container."""
+    """`encode` for one feature's values, in any flat container. Levels match by value."""
     if not column.levels:
         series = values if isinstance(values, pd.Series) else pd.Series(values, copy=False)
         plain = isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf"
+        if column.kind == "binary" and not pd.api.types.is_numeric_dtype(series):
+            series = series.astype(object).map(_as_flag, na_action="ignore")
         # Looking for pandas' own blanks takes longer than the conversion.
         return series.to_numpy(float) if plain else series.to_numpy(float, na_value=np.nan)
     coded = pd.Categorical(values)
     positions = pd.Index(column.levels).get_indexer(coded.categories.astype(str))
+    if len(unmatched := np.flatnonzero(positions == UNSEEN)):
+        by_value = grouped(column.levels, level_key)
+        for place in unmatched:
+            if len(equal := by_value.get(level_key(coded.categories[place]), [])) == 1:
+                positions[place] = column.levels.index(equal[0])
     return np.append(positions, np.nan)[coded.codes]
+
+
+def _as_flag(value: Any) -> Any:
+    return YES_NO.get(folded(value), value)
 
 
 def decode(

@@ -1,13 +1,16 @@
 """When two spellings of a header or a value mean the same."""
 
+import math
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 
 YES_NO = dict.fromkeys(["1", "yes", "y", "true", "t"], 1) | dict.fromkeys(
     ["0", "no", "n", "false", "f"], 0
 )
+_TRUTH = {"false": "0", "true": "1"}
 _WHOLE_WITH_DECIMALS = re.compile(r"^(-?\d+)[.,]0{1,2}$")
 _INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\u200e\u200f\ufeff"))
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2212", "''\"\"--")
@@ -23,6 +26,15 @@ def folded(value: object) -> str:
     """The same whatever the letter case, the typography and a full stop after the last word."""
     text = unicodedata.normalize("NFKC", tidy(value)).translate(_TYPOGRAPHY).casefold()
     return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
+
+
+def level_key(value: object) -> float | str:
+    """The same for values that are equal but for their type: 1, 1.0, "1", True and "True"."""
+    text = str(value)
+    with suppress(ValueError):
+        if math.isfinite(number := float(_TRUTH.get(text.lower(), text))):
+            return number
+    return text
 
 
 def unspaced(header: object) -> str:

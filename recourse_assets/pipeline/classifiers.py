@@ -24,7 +24,7 @@ from recourse_assets.storage.artifacts import Contents
 from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
 
 MODEL = "model.skops"
-_SCORE_KEYS = {"score", "approve", "xgboost"}
+_SCORE_KEYS = {"score", "output", "approve", "xgboost", "inputs"}
 """The settings that change what the same model scores."""
 
 

@@ -24,8 +24,9 @@ NO_BEARING_ON_ANSWERS = (
 )  # fmt: skip
 
 MODEL = (
-    "classifier", "trusted_types", "xgboost", "score", "approve", "target", "favourable",
-    "favourable_class", "inputs", "derived", "features.*.protected", "format",
+    "classifier", "trusted_types", "xgboost", "score", "output", "approve", "target",
+    "favourable", "favourable_class", "inputs", "derived", "missing", "features.*.protected",
+    "features.*.levels", "features.*.columns", "format",
 )  # fmt: skip
 """What it takes to load the classifier and tell which class approves."""
 DECISION = ("cutoff", "policy", "derived")

@@ -25,6 +25,13 @@ def fingerprint(*inputs: Any) -> str:
 
 
 def file_digest(path: Path) -> str:
+    """Of a file, or of all the files in a folder but Python's caches."""
+    if path.is_dir():
+        files = (file for file in sorted(path.rglob("*")) if file.is_file())
+        kept = {file.relative_to(path): file for file in files}
+        return fingerprint(
+            {str(name): file_digest(kept[name]) for name in kept if "__pycache__" not in name.parts}
+        )
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -38,6 +38,8 @@ class Reader:
     """Of the library's own files."""
     trusted_types: tuple[str, ...] = ()
     """What its models hold beyond the types that skops trusts by itself."""
+    can_be_hashed: bool = True
+    """Whether a model's pickle changes whenever its scores do, so that its reading can be kept."""
 
     def opens(self, path: Path) -> bool:
         """Whether a file or folder, which may not exist, is for `load`."""
