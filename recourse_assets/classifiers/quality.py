@@ -55,12 +55,15 @@ def favourable_class(model: Any, data: Dataset) -> int:
     return 1
 
 
-def holdout_quality(model: Any, data: Dataset, favourable: int) -> dict[str, Any]:
-    """`accuracy` at the cutoff, `auc` and `rows`. A figure is None where rows are too few.
+def holdout_quality(
+    model: Any, data: Dataset, favourable: int, cutoff: float | Formula | None = None
+) -> dict[str, Any]:
+    """`accuracy` at the cutoff, by default the dataset's, `auc` and `rows`.
 
-    So is the accuracy, if the cutoff is a formula.
+    A figure is None where rows are too few. So is the accuracy, if the cutoff is a formula.
     """
-    output, cutoff = Output.of(data.config, favourable), data.config.cutoff
+    output = Output.of(data.config, favourable)
+    cutoff = data.config.cutoff if cutoff is None else cutoff
     good, bad = _scores(model, data, np.flatnonzero(data.holdout), output)
     rows = len(good) + len(bad)
     accuracy = None

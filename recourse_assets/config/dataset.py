@@ -76,6 +76,8 @@ class DatasetConfig(Section):
     tiers: dict[str, float] = Field(default={}, max_length=MAX_TIERS)
     """Scores beyond the cutoff, for which the approved get a plan."""
     margin: NonNegativeFloat = 0.0
+    recorded_score: str | None = None
+    """The column of the scores that production gave, which the classifier must reproduce."""
     id: str | None = None
     applicants: Place | None = None
     applicants_sql: Query | None = None
@@ -140,10 +142,18 @@ class DatasetConfig(Section):
 
     @model_validator(mode="after")
     def _each_name_has_one_role(self) -> Self:
-        for role, column in (("target", self.target), ("id", self.id)):
+        for role, column in (
+            ("target", self.target),
+            ("id", self.id),
+            ("recorded_score", self.recorded_score),
+        ):
             if column in self.features:
                 raise ValueError(f"{column!r} is the {role}, so remove it from the features")
-        roles = {self.target: "the target", self.id: "the id"}
+        roles = {
+            self.target: "the target",
+            self.id: "the id",
+            self.recorded_score: "the recorded_score",
+        }
         for name, role in [
             *((name, "a feature") for name in self.features),
             *((name, "an action") for name in self.actions),
@@ -176,7 +186,7 @@ class DatasetConfig(Section):
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
         if isinstance(self.missing, dict):
-            read = {*self.features, self.target, self.allocation.cost_column}
+            read = {*self.features, self.target, self.allocation.cost_column, self.recorded_score}
             unread = set(self.missing) - read - {self.group and self.group.column}
             if unread:
                 raise ValueError(f"missing names {min(unread)!r}, which is not a declared column")

@@ -27,6 +27,8 @@ class People:
     """What helping each person costs, from `allocation.cost_column`."""
     notes: tuple[str, ...] = ()
     """What was dropped or retyped while reading, in words for the user."""
+    recorded: pd.Series | None = None
+    """The scores that production gave, from `recorded_score`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,7 @@ class Dataset:
     money: pd.Series | None = None
     notes: tuple[str, ...] = ()
     """What was dropped or retyped while reading, in words for the user."""
+    recorded: pd.Series | None = None
 
     @cached_property
     def derived(self) -> Mapping[str, Feature]:
@@ -105,8 +108,8 @@ class Dataset:
 
     def people(self, rows: pd.Series | slice = slice(None)) -> People:
         """Some of the table's own rows, as people to plan for."""
-        ids, group, money = (
+        ids, group, money, recorded = (
             None if column is None else column.loc[rows]
-            for column in (self.ids, self.group, self.money)
+            for column in (self.ids, self.group, self.money, self.recorded)
         )
-        return People(self.X.loc[rows], ids, group, money)
+        return People(self.X.loc[rows], ids, group, money, recorded=recorded)

@@ -22,6 +22,7 @@ from recourse_assets.datasets.reading.roles import (
     read_ids,
     read_money,
     read_outcome,
+    read_recorded,
 )
 from recourse_assets.datasets.reading.sources import read_source
 from recourse_assets.datasets.reading.table import Table
@@ -80,7 +81,7 @@ def people_from_cells(table: Table, data: Dataset) -> People:
     group, _ = read_group(table, config, groups)
     ids, money = read_ids(table, config), read_money(table, config)
     X = with_derived_columns(X, data.features, config, table)
-    return People(X, ids, group, money, table.notes)
+    return People(X, ids, group, money, table.notes, read_recorded(table, config))
 
 
 def population(data: Dataset) -> People:
@@ -121,6 +122,8 @@ def table_columns(config: DatasetConfig) -> Wanted:
     # Applicants alone may have an identifier or a cost of helping.
     optional = [config.id, config.allocation.cost_column] if config.applicants_source else []
     required = [column for column in _carried(config) if column not in optional]
+    if config.recorded_score and not config.applicants:
+        required.append(config.recorded_score)
     return _wanted(config, [config.target, *config.features, *required])
 
 
@@ -132,7 +135,8 @@ def _wanted(config: DatasetConfig, required: list[str]) -> Wanted:
     dummies = {
         name: spec.columns.values() for name, spec in config.features.items() if spec.columns
     }
-    return Wanted(required, [*_carried(config), *config.derived], stand_ins=dummies)
+    optional = [*_carried(config), *config.derived, *filter(None, [config.recorded_score])]
+    return Wanted(required, optional, stand_ins=dummies)
 
 
 def dataset_from_cells(
@@ -150,6 +154,7 @@ def dataset_from_cells(
     features |= config.action_features
     group, advantaged = read_group(table, config)
     ids, money = read_ids(table, config), read_money(table, config)
+    recorded = read_recorded(table, config)
     coded = [key for key, spec in features.items() if spec.special and key in (config.inputs or X)]
     if coded and config.classifier == "logistic":
         table.note(
@@ -170,7 +175,7 @@ def dataset_from_cells(
         if X[key].isna().all():
             raise RecourseError(f"{table.path}: derived.{key} is blank in every row. Correct it.")
     if keep_index:
-        for part in (X, y, holdout, group, ids, money):
+        for part in (X, y, holdout, group, ids, money, recorded):
             if part is not None:
                 part.index = table.cells.index
     return Dataset(
@@ -186,6 +191,7 @@ def dataset_from_cells(
         ids=ids,
         money=money,
         notes=table.notes,
+        recorded=recorded,
     )
 
 

@@ -1,9 +1,14 @@
 """`classifier`: a model trained here, or the digest of the user's own file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from recourse_assets.classifiers.files import (
     classifier_from_bytes,
@@ -11,19 +16,21 @@ from recourse_assets.classifiers.files import (
     load_classifier,
 )
 from recourse_assets.classifiers.quality import favourable_class, holdout_quality
-from recourse_assets.classifiers.reading import on_any_row
+from recourse_assets.classifiers.reading import on_any_row, read_model
+from recourse_assets.classifiers.recorded import compare_recorded, unchecked
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
-from recourse_assets.pipeline.graph import TABLE
+from recourse_assets.pipeline.graph import SAME_SCORES, TABLE
 from recourse_assets.pipeline.narrowing import by_content, narrowed
 from recourse_assets.pipeline.partition import Partition
-from recourse_assets.pipeline.recipes import Recipe, storing
+from recourse_assets.pipeline.recipes import Recipe, is_fresh, refresh
 from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.tables import stored_dataset
-from recourse_assets.storage.artifacts import Contents
+from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
 from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
 
 MODEL = "model.skops"
+SAMPLE = "sample_scores"
 _SCORE_KEYS = {"score", "output", "approve", "xgboost", "inputs"}
 """The settings that change what the same model scores."""
 
@@ -46,32 +53,73 @@ def _origin(scope: Scope) -> str:
     return fingerprint(training, version("scikit-learn"), code_version("classifiers.trainers"))
 
 
+def _classifier(scope: Scope) -> Artifact:
+    discard_unless(scope, lambda stored: _scores_as_it_did(scope, stored))
+    return refresh(scope, lambda: _contents(scope))
+
+
+CLASSIFIER = Recipe(_classifier, also=lambda scope: version("scikit-learn"))
+
+
 def _contents(scope: Scope) -> Contents:
     data, origin = stored_dataset(scope), _origin(scope)
     source = data.config.classifier
     if isinstance(source, Path):
-        model, files = on_any_row(load_classifier(source, data), data), {}
+        model, files = load_classifier(source, data), {}
     else:
         from recourse_assets.classifiers.trainers import train_classifier
 
         model = train_classifier(data)
         files = {MODEL: classifier_to_bytes(model)}
+    rows = scope.get("raw_dataset").table("recorded_scores")
+    facts: dict[str, Any] = {"model": Path(source).name, "origin": origin, "threshold": None}
+    comparison, tables = unchecked(data), {}
+    if isinstance(source, Path) or len(rows):
+        scorer = read_model(model, data)
+        model, comparison = on_any_row(model, data), compare_recorded(scorer, rows, data)
+        tables[SAMPLE] = pd.DataFrame({"score": scorer.score(data.reference.rows)})
+        if scorer.threshold is not None and "cutoff" not in data.config.model_fields_set:
+            facts["threshold"] = scorer.sign * scorer.threshold
     favourable = favourable_class(model, data)
-    facts = {"model": Path(source).name, "origin": origin, "favourable_column": favourable}
+    facts |= {"favourable_column": favourable, "recorded_scores": comparison.message}
     settings = data.config.model_dump(include=_SCORE_KEYS, exclude_defaults=True)
     return Contents(
+        tables=tables,
         files=files,
-        facts=facts | holdout_quality(model, data, favourable),
+        facts=facts | holdout_quality(model, data, favourable, facts["threshold"]),
+        checks={SAME_SCORES: Verdict(comparison.agrees, comparison.message)},
         # The same model never gives the same skops bytes twice.
-        version=fingerprint(origin, favourable, *sorted(settings.items())),
+        version=fingerprint(
+            origin, favourable, *sorted(settings.items()), *["refused"] * (not comparison.agrees)
+        ),
     )
 
 
-CLASSIFIER = Recipe(storing(_contents), also=lambda scope: version("scikit-learn"))
+def _scores_as_it_did(scope: Scope, stored: Artifact) -> bool:
+    data = stored_dataset(scope)
+    scores = read_model(data.config.classifier, data).score(data.reference.rows)
+    return same_scores(scores, stored.table(SAMPLE)["score"])
+
+
+def discard_unless(scope: Scope, holds: Callable[[Artifact], bool]) -> None:
+    """Removes a fresh artifact that the user's model no longer bears out.
+
+    A saved model may import code, which can change while its file stays the same.
+    """
+    if isinstance(scope.settings.classifier, Path) and is_fresh(scope):
+        artifacts, key = scope.project.artifacts, scope.key(scope.step.name)
+        if not holds(artifacts.get(key)):
+            artifacts.remove(key)
+
+
+def same_scores(today: ArrayLike, stored: ArrayLike) -> bool:
+    return np.allclose(today, stored, rtol=1e-6, atol=1e-6, equal_nan=True)
 
 
 def stored_classifier(partition: Partition, data: Dataset) -> Classifier:
     stored, source = partition.get("classifier"), partition.settings.classifier
+    if (verdict := stored.checks.get(SAME_SCORES)) and not verdict.passed:
+        raise RecourseError(verdict.message)
     if MODEL in stored.manifest.digests:
         model = classifier_from_bytes(stored.file(MODEL))
     elif isinstance(source, Path) and file_digest(source) == stored.facts["origin"]:

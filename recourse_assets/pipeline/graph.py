@@ -12,7 +12,9 @@ TABLE = ("table.parquet", "outcomes.parquet")
 TABLE_DETAILS = "table_details.parquet"
 PEOPLE, PEOPLE_DETAILS = "people.parquet", "people_details.parquet"
 SCHEMA, REFERENCE = "features.json", "reference.json"
+RECORDED_SCORES = "recorded_scores.parquet"
 EFFORT = "effort.safetensors"
+SAME_SCORES = "scores_match_recorded"
 
 SOURCES = ("path", "sql", "applicants", "applicants_sql")
 """`raw_dataset` fingerprints the rows that these give, wherever they are."""
@@ -61,7 +63,7 @@ _GRAPH = (
         settings=(
             "format", "target", "favourable", "features", "missing",
             "actions", "group", "id", "population", "holdout", "seed",
-            "allocation.cost_column", "inputs",
+            "allocation.cost_column", "inputs", "recorded_score",
             *DECISION,  # Its formulas are checked against the levels that the table has.
         ),
         volatile=True,
@@ -73,9 +75,10 @@ _GRAPH = (
         group="data",
         per="dataset",
         recipe="classifiers:CLASSIFIER",
-        inputs=(Input("raw_dataset", (*TABLE, REFERENCE)),),
-        settings=(*MODEL, *DECISION, "seed"),
+        inputs=(Input("raw_dataset", (*TABLE, RECORDED_SCORES, REFERENCE)),),
+        settings=(*MODEL, *DECISION, "seed", "recorded_score"),
         feature_keys=("kind", "levels", "special", "columns", "action", "range"),
+        checks=(Check(SAME_SCORES, "It gives the scores that production did.", blocking=True),),
     ),
     Step(
         name="synthetic_recourses",

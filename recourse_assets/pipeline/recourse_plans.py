@@ -4,9 +4,10 @@ from functools import partial
 
 import pandas as pd
 
+from recourse_assets.classifiers.reading import read_model
 from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.pipeline.classifiers import stored_classifier
+from recourse_assets.pipeline.classifiers import discard_unless, same_scores, stored_classifier
 from recourse_assets.pipeline.graph import PLAN_RULES, SCHEMA
 from recourse_assets.pipeline.narrowing import by_content, narrowed
 from recourse_assets.pipeline.partition import Partition, Progress
@@ -36,7 +37,10 @@ PEOPLE_A_WORKER_CHUNK = 5_000
 
 
 def _split(scope: Scope) -> list[Rows]:
-    return [] if pricing_of(scope).skipped or is_fresh(scope) else _chunks(scope)
+    if pricing_of(scope).skipped:
+        return []
+    discard_unless(scope, lambda stored: _scored_as_before(scope, stored.table("plans")))
+    return [] if is_fresh(scope) else _chunks(scope)
 
 
 def _work(scope: Scope, rows: Rows) -> Receipt:
@@ -121,6 +125,24 @@ def _contents(scope: Scope) -> Contents:
             ),
         },
     )
+
+
+def _scored_as_before(scope: Scope, plans: pd.DataFrame) -> bool:
+    """Whether the classifier still gives each person, and each of their plans, the stored score."""
+    data = stored_dataset(scope)
+    classifier = stored_classifier(scope, data)
+    scorer = read_model(classifier.model, data, classifier.favourable)
+    places = {"score_before": "from."} | {
+        name: name.removesuffix("score_after") + "to."
+        for name in plans
+        if name.endswith("score_after") and not name.startswith(("from.", "to."))
+    }
+    for column, prefix in places.items():
+        rows = plans[plans[column].notna()]
+        values = pd.DataFrame({name: rows[prefix + name] for name in data.config.features})
+        if not same_scores(scorer.sign * scorer.score(values), rows[column]):
+            return False
+    return True
 
 
 def _approval(scope: Scope, plans: pd.DataFrame, data: Dataset) -> Verdict:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from recourse_assets.classifiers.recorded import recorded_rows
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.loading import (
     dataset_from_cells,
@@ -59,6 +60,7 @@ def _contents(data: Dataset, people: People) -> Contents:
             "table_details": _details(data.people()),
             "people": people.X,
             "people_details": _details(people),
+            "recorded_scores": _recorded_scores(data, people),
         },
         files={
             SCHEMA: FEATURES.dump_json(dict(data.features)),
@@ -74,6 +76,12 @@ def _contents(data: Dataset, people: People) -> Contents:
             "notes": list(dict.fromkeys([*data.notes, *people.notes])),
         },
     )
+
+
+def _recorded_scores(data: Dataset, people: People) -> pd.DataFrame:
+    """Apart from the rest, so that the classifier depends on applicants only if they have one."""
+    files = [(data.people(), data.config.path), (people, data.config.applicants)]
+    return pd.concat(recorded_rows(rows, path.name) for rows, path in files if path)
 
 
 def _details(people: People) -> pd.DataFrame:

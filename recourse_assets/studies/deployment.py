@@ -10,6 +10,7 @@ import pandas as pd
 
 from recourse_assets.classifiers.files import load_classifier
 from recourse_assets.classifiers.quality import favourable_class
+from recourse_assets.classifiers.reading import on_any_row
 from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.comparisons.pairs import side
 from recourse_assets.config.features import Feature
@@ -62,7 +63,7 @@ def run(context: StudyContext, size: Size) -> Findings:
         people = holdout.sample(min(size.people, len(holdout)), random_state=data.config.seed)
         options = {
             "cutoff": data.config.fixed_cutoff,
-            "favourable": favourable_class(classifier, data),
+            "favourable": favourable_class(on_any_row(classifier, data), data),
         }
         for (about, cost), name in context.with_progress(
             [*product(_costs(context, data, size), GENERATORS)]

@@ -1,10 +1,11 @@
-"""The columns that have a role of their own: the outcome, the group, the identifier, the cost."""
+"""The columns that have a role of their own: the outcome, group, identifier, cost and score."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
+from recourse_assets.arrays import Floats
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.datasets.reading.levels import read_levels, read_text
 from recourse_assets.datasets.reading.numbers import read_numbers
@@ -89,10 +90,21 @@ def read_money(table: Table, config: DatasetConfig) -> pd.Series | None:
     column = config.allocation.cost_column
     if column is None or column not in table.cells:
         return None
+    money = _read_amounts(table, config, column)
+    table.refuse(column, money < 0, "is a negative cost. Correct it or leave it blank.")
+    return pd.Series(money, name=column)
+
+
+def read_recorded(table: Table, config: DatasetConfig) -> pd.Series | None:
+    column = config.recorded_score
+    if column is None or column not in table.cells:
+        return None
+    return pd.Series(_read_amounts(table, config, column), name=column)
+
+
+def _read_amounts(table: Table, config: DatasetConfig, column: str) -> Floats:
     # The features may be what shows the file's decimal mark, so they are read along.
     numbers = [name for name, feature in config.features.items() if feature.is_number]
     whole = [name for name in numbers if config.features[name].kind == "integer"]
     codes = {name: config.missing_codes(name) for name in (*numbers, column)}
-    money = read_numbers(table, codes, whole)[column]
-    table.refuse(column, money < 0, "is a negative cost. Correct it or leave it blank.")
-    return pd.Series(money, name=column)
+    return read_numbers(table, codes, whole)[column]
