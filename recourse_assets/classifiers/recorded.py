@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from recourse_assets.arrays import Floats, Mask
+from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.classifiers.causes import Evidence, likely_cause
 from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.encoding import encode
-from recourse_assets.datasets.rounding import last_place
+from recourse_assets.datasets.recorded import LAST_PLACE, SCORE, recorded_rows
 from recourse_assets.errors import RecourseError
 
-_SCORE, _LAST_PLACE = "recorded score", "recorded to"
 _SHOWN_ROWS = 3
 _STUDIED_ROWS = 200
 _ARITHMETIC = 1e-5  # Production may add a model's terms up in another order, or in float32.
@@ -23,19 +22,6 @@ _ARITHMETIC = 1e-5  # Production may add a model's terms up in another order, or
 class Comparison:
     agrees: bool
     message: str
-
-
-def recorded_rows(people: People, source: str) -> pd.DataFrame:
-    """Those with a recorded score, and how finely it is written. The index says who they are."""
-    if people.recorded is None:
-        return pd.DataFrame()
-    places = pd.Series(np.arange(1, len(people.X) + 1)).astype("str")
-    names = f"{source}, person " + places
-    if people.ids is not None:
-        names = (f"{source}, id " + people.ids.reset_index(drop=True)).fillna(names)
-    scores = people.recorded.to_numpy(float, na_value=np.nan)
-    rows = people.X.assign(**{_SCORE: scores, _LAST_PLACE: last_place(scores)})
-    return rows.set_axis(names).dropna(subset=_SCORE)
 
 
 def unchecked(data: Dataset) -> Comparison:
@@ -49,8 +35,8 @@ def compare_recorded(scorer: Scorer, rows: pd.DataFrame, data: Dataset) -> Compa
     column = data.config.recorded_score
     if rows.empty:
         return unchecked(data)
-    recorded = rows[_SCORE].to_numpy()
-    place = rows[_LAST_PLACE].to_numpy()
+    recorded = rows[SCORE].to_numpy()
+    place = rows[LAST_PLACE].to_numpy()
     encoded = data.derive(encode(rows, data.features))
     ours = scorer.sign * scorer.score_encoded(encoded)
     tolerance = place / 2 + _ARITHMETIC * np.maximum(1, np.abs(recorded))
@@ -58,8 +44,9 @@ def compare_recorded(scorer: Scorer, rows: pd.DataFrame, data: Dataset) -> Compa
     if not differs.any():
         match = f"Its scores match all {len(rows):,} in {column!r}, to the nearest {place.max():f}"
         return Comparison(True, match.rstrip("0").rstrip(".") + ".")
-    # Those that agree count too, as they can rule a cause out.
-    studied = np.concatenate([_some(differs), _some(~differs)])
+    # Rows of the same file that agree count too, as they can rule a cause out.
+    alike = rows.index.isin(rows.index[differs].unique(level=0), level=0)
+    studied = np.concatenate([_some(differs), _some(alike & ~differs)])
     evidence = Evidence(*(part[studied] for part in (encoded, ours, recorded, tolerance)))
     return Comparison(
         False,
@@ -76,7 +63,7 @@ def require_recorded(scorer: Scorer, people: People, source: str, data: Dataset)
             raise RecourseError(comparison.message)
 
 
-def _some(rows: Mask) -> np.ndarray:
+def _some(rows: Mask) -> Ints:
     positions = np.flatnonzero(rows)
     return positions[:: 1 + len(positions) // _STUDIED_ROWS]
 
@@ -84,7 +71,7 @@ def _some(rows: Mask) -> np.ndarray:
 def _examples(names: pd.Index, ours: Floats, recorded: Floats) -> str:
     worst = np.argsort(-np.abs(ours - recorded), kind="stable")[:_SHOWN_ROWS]
     return "; ".join(
-        f"{names[row][:80]}: {recorded[row]:.6g} recorded, "
+        f"{', '.join(names[row])[:80]}: {recorded[row]:.6g} recorded, "
         f"{'none' if np.isnan(ours[row]) else format(ours[row], '.6g')} here"
         for row in worst
     )

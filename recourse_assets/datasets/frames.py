@@ -52,9 +52,17 @@ def _with_guesses(frame: pd.DataFrame, keys: dict[str, Any]) -> dict[str, Any]:
         raise RecourseError(
             f"dataset() guesses `{clashing[0]}` with `features`. Give both or none."
         )
-    wanted = Wanted([keys["target"]], others=lambda header: header != keys.get("id"))
+    roles = (keys.get("id"), keys.get("recorded_score"))
+    wanted = Wanted([keys["target"]], others=lambda header: header not in roles)
     table = table_from_frame(frame, _NO_FILE, FileFormat(), wanted)
-    return {"unreviewed": True} | propose(table, keys["target"], keys["favourable"]).entry | keys
+    # Either key says that the model is the user's own, fitted on the table's codes.
+    keep_codes = "recorded_score" in keys or keys.get("classifier") not in (
+        None,
+        "xgboost",
+        "logistic",
+    )
+    proposal = propose(table, keys["target"], keys["favourable"], keep_codes)
+    return {"unreviewed": True} | proposal.entry | keys
 
 
 def _config(keys: dict[str, Any]) -> DatasetConfig:

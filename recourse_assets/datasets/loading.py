@@ -122,7 +122,7 @@ def table_columns(config: DatasetConfig) -> Wanted:
     # Applicants alone may have an identifier or a cost of helping.
     optional = [config.id, config.allocation.cost_column] if config.applicants_source else []
     required = [column for column in _carried(config) if column not in optional]
-    if config.recorded_score and not config.applicants:
+    if config.recorded_score and not config.applicants_source:
         required.append(config.recorded_score)
     return _wanted(config, [config.target, *config.features, *required])
 

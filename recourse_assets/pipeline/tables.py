@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from recourse_assets.classifiers.recorded import recorded_rows
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.loading import (
     dataset_from_cells,
@@ -17,6 +16,7 @@ from recourse_assets.datasets.loading import (
     with_reference,
 )
 from recourse_assets.datasets.reading.sources import snapshot
+from recourse_assets.datasets.recorded import recorded_rows
 from recourse_assets.datasets.reference import Reference
 from recourse_assets.pipeline.graph import REFERENCE, SCHEMA
 from recourse_assets.pipeline.narrowing import Withheld
@@ -80,8 +80,10 @@ def _contents(data: Dataset, people: People) -> Contents:
 
 def _recorded_scores(data: Dataset, people: People) -> pd.DataFrame:
     """Apart from the rest, so that the classifier depends on applicants only if they have one."""
-    files = [(data.people(), data.config.path), (people, data.config.applicants)]
-    return pd.concat(recorded_rows(rows, path.name) for rows, path in files if path)
+    parts = [recorded_rows(data.people(), "the table")]
+    if data.config.applicants_source:
+        parts.append(recorded_rows(people, "the applicants"))
+    return pd.concat([part for part in parts if len(part)] or [pd.DataFrame()])
 
 
 def _details(people: People) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Whether plans still hold once the classifier has changed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,7 @@ def survival_by_margin(
     One row a margin: the number of `plans`, the share of them that reach the `whole_margin`, their
     `median_cost`, and the share that `survive` a retraining, on average and at `worst`.
     """
+    data = replace(data, recorded=None)  # These classifiers gave nobody a score.
     cutoff, training = data.config.cutoff, np.flatnonzero(~data.holdout)
     rng = np.random.default_rng(data.config.seed)
     classifier = train_classifier(data)

@@ -8,13 +8,14 @@ from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.formulas.parsing import Formula
 from recourse_assets.planning.arguments import DEFAULT_CUTOFF, with_arguments
+from recourse_assets.planning.callers import Someone
 from recourse_assets.planning.planner import Planner
 from recourse_assets.planning.progress import Progress
 
 
 def find_plans(
     classifier: Any,
-    people: pd.DataFrame,
+    people: Someone,
     data: Dataset,
     cost: Cost,
     cutoff: float | Formula = DEFAULT_CUTOFF,
@@ -29,7 +30,7 @@ def find_plans(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """One row for each of `people`, a frame like `data.X`, under the rules of `data`.
+    """One row for each of `people`, a frame or one person, under the rules of `data`.
 
     `status` is `approved` (nothing to do), `optimal` (proven cheapest), `best_found`,
     `impossible` (proven) or `unknown`. Every plan scores above its `aim` by the classifier's own

@@ -17,6 +17,7 @@ from recourse_assets.decision.approval import Aim, Decision
 from recourse_assets.decision.limits import limits_of
 from recourse_assets.formulas.parsing import Formula
 from recourse_assets.planning.arguments import DEFAULT_CUTOFF, with_arguments
+from recourse_assets.planning.callers import as_frame, in_callers_types
 from recourse_assets.planning.finding import find_plans
 from recourse_assets.planning.inputs import encode_people
 from recourse_assets.planning.obstacles import find_obstacles
@@ -130,6 +131,7 @@ def _run_method(
     """`prepare` does the work that all people share, once."""
     check_cost(cost)
     data = with_arguments(data, cutoff, margin, max_changes=max_changes)
+    people = as_frame(people)
     start, aim = encode_people(people, data), Aim(margin)
     decision = Decision(read_model(classifier, data, favourable, like=people), data)
     task = Task.of(start, limits_of(data, len(start), overrides=match_overrides(overrides, people)))
@@ -155,4 +157,4 @@ def _run_method(
     columns = PlanColumns(decision, findings).of_plans(
         people, find_obstacles(decision, findings, 1), "Not proven, as the method is a heuristic."
     )
-    return pd.DataFrame(columns, index=people.index)
+    return in_callers_types(pd.DataFrame(columns, index=people.index), people, data)

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.classifiers.reading import read_model
+from recourse_assets.classifiers.recorded import require_recorded
 from recourse_assets.classifiers.wiring import single_precision
 from recourse_assets.costs.base import Cost
-from recourse_assets.costs.inputs import check_cost, check_frames
+from recourse_assets.costs.inputs import check_cost
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.approval import Decision
 from recourse_assets.decision.limits import limits_of
 from recourse_assets.planning.blanks import decisive_blanks
+from recourse_assets.planning.callers import Someone, as_frame, in_callers_types
 from recourse_assets.planning.inputs import check_counts, check_effort, encode_people
 from recourse_assets.planning.notes import why_unproven
 from recourse_assets.planning.obstacles import find_obstacles
@@ -41,10 +43,12 @@ class Planner:
         check_effort(data.config.plans.time_limit, data.config.plans.alternatives)
         self._model, self._data, self._cost, self._favourable = model, data, cost, favourable
         self._decisions: dict[tuple[str, ...], Decision] = {}
+        if data.recorded is not None:
+            require_recorded(self._decision(data.X).scorer, data.people(), "the table", data)
 
     def plans(
         self,
-        people: pd.DataFrame | People,
+        people: Someone | People,
         *,
         overrides: pd.DataFrame | None = None,
         threads: int | None = None,
@@ -54,6 +58,7 @@ class Planner:
 
         The columns and their types depend only on the config, so tables for slices can be joined.
         """
+        is_callers = not isinstance(people, People)
         data, people = self._data, self._as_people(people)
         plans = self.search(
             people, words=True, overrides=overrides, threads=threads, progress=progress
@@ -70,11 +75,12 @@ class Planner:
             plans.loc[:, "score_after":].iloc[:, 1:],
         ]
         table = pd.concat(parts, axis="columns").assign(unreviewed=data.config.unreviewed)
-        return table.set_axis(people.X.index)
+        table = table.set_axis(people.X.index)
+        return in_callers_types(table, people.X, data) if is_callers else table
 
     def search(
         self,
-        people: pd.DataFrame | People,
+        people: Someone | People,
         *,
         overrides: pd.DataFrame | None = None,
         threads: int | None = None,
@@ -82,10 +88,12 @@ class Planner:
         words: bool = False,
     ) -> pd.DataFrame:
         """The table of `find_plans`: no reasons, and plans in words only on request."""
+        is_callers = not isinstance(people, People)
         data, people = self._data, self._as_people(people)
         threads = _cores() if threads is None else threads
         check_counts(threads=threads)
         start, decision = encode_people(people.X, data), self._decision(people.X)
+        require_recorded(decision.scorer, people, "the people", data)
         limits = limits_of(data, len(start), overrides=self._overrides(people, overrides))
         limits, unpriced = priced_limits(self._cost, data, start, people.X.index, limits)
         everyone, unproven = Task.of(start, limits), why_unproven(decision, self._cost)
@@ -101,14 +109,19 @@ class Planner:
                 columns |= maker.of_tiers(*search_tiers(searcher, decision, findings))
             tables.append(pd.DataFrame(columns, index=batch.index))
             counter.report(min(first + BATCH, len(start)))
-        return without_proofs(pd.concat(tables), unpriced, data)
+        table = without_proofs(pd.concat(tables), unpriced, data)
+        return in_callers_types(table, people.X, data) if is_callers else table
 
-    def _as_people(self, people: pd.DataFrame | People) -> People:
+    def _as_people(self, people: Someone | People) -> People:
         if isinstance(people, People):
             return people
-        check_frames(people=people)
-        ids = people.get(self._data.config.id)
-        return People(people, None if ids is None else ids.astype("str"))
+        frame, config = as_frame(people), self._data.config
+        ids = frame.get(config.id)
+        return People(
+            frame,
+            ids=None if ids is None else ids.astype("str"),
+            recorded=frame.get(config.recorded_score),
+        )
 
     def _decision(self, people: pd.DataFrame) -> Decision:
         """The model is read once for each precision that people come in."""

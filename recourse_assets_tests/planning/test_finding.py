@@ -208,7 +208,10 @@ def test_an_infinite_cost_forbids_a_plan():
 def test_people_must_be_a_frame_with_yes_or_no_where_declared():
     data = make_dataset(pd.DataFrame({"x": [0, 1] * 9, "y": [0, 1] * 9}), {"x": {"kind": "binary"}})
     model, cost = LogisticRegression().fit(data.X, data.y), ra.distance("l1", data)
-    for people, message in [(data.X.iloc[0], "is a Series"), (data.X + 1, "Person 1 has 2 for")]:
+    for people, message in [
+        (data.X.to_numpy(), "is a ndarray"),
+        (data.X + 1, "Person 1 has 2 for"),
+    ]:
         with pytest.raises(ra.RecourseError, match=message):
             ra.find_plans(model, people, data, cost)
 

@@ -34,17 +34,26 @@ class Guess:
     missing: tuple[Cell, ...] = ()
     left_out: str = ""
     identifies: bool = False
+    special: tuple[float, ...] = ()
+    is_score: bool = False
 
 
-def guess_columns(table: Table, target: str) -> tuple[Table, dict[str, Guess]]:
-    """The table, with the format keys that its numbers call for, and a guess for each column."""
-    found = {column: _guess_column(table, column) for column in table.cells if column != target}
+def guess_columns(table: Table, target: str, keep_codes: bool) -> tuple[Table, dict[str, Guess]]:
+    """The table, with the format keys that its numbers call for, and a guess for each column.
+
+    A saved model was fitted on codes such as -9 or "unknown", so for one they are not blanked.
+    """
+    columns = table.cells.columns.drop(target)
+    found = {column: _guess_column(table, column, keep_codes) for column in columns}
     guesses = {column: guess for column, (guess, _) in found.items()}
     numbers = {column: read for column, (_, read) in found.items() if read is not None}
     mark = decimal_mark(table, numbers, ())
     codes = find_codes({column: read.under[mark][read.codes] for column, read in numbers.items()})
     for column, read in numbers.items():
-        guesses[column] = _refine_number(column, guesses[column], read.under[mark], codes[column])
+        guess = _refine_number(column, guesses[column], read.under[mark], codes[column])
+        if keep_codes and guess.kind and codes[column]:
+            guess = _with_codes_kept(guess, codes[column])
+        guesses[column] = guess
     keys: dict[str, str] = {}
     if mark != table.usual_decimal and any(read.needs(mark).any() for read in numbers.values()):
         keys["decimal"] = mark
@@ -53,7 +62,7 @@ def guess_columns(table: Table, target: str) -> tuple[Table, dict[str, Guess]]:
     return replace(table, settings=table.settings.model_copy(update=keys)), guesses
 
 
-def _guess_column(table: Table, name: str) -> tuple[Guess, Readings | None]:
+def _guess_column(table: Table, name: str, keep_codes: bool) -> tuple[Guess, Readings | None]:
     """The guess, with the column's readings if it holds numbers. Those come out as `real`."""
     read = readings(table, name)
     counts = np.bincount(read.codes, minlength=len(read.texts))
@@ -76,7 +85,7 @@ def _guess_column(table: Table, name: str) -> tuple[Guess, Readings | None]:
     if numeric and not banded:
         codes = odd[~digits].head(5)
         return Guess("real", missing=tuple(codes)), readings(table, name, tuple(codes))
-    return _guess_text(table, name, texts, rows), None
+    return _guess_text(table, name, texts, rows, keep_codes), None
 
 
 def _refine_number(name: str, guess: Guess, values: Floats, codes: list[float]) -> Guess:
@@ -88,9 +97,24 @@ def _refine_number(name: str, guess: Guess, values: Floats, codes: list[float]) 
     if set(distinct[:3]) == {0, 1}:
         return replace(guess, kind="binary")
     if (distinct % 1).any():
+        if _names_a_score(name) and distinct[0] >= 0 and distinct[-1] <= 1:
+            return Guess(left_out="seems to hold a model's scores", is_score=True)
         return guess
     coded_levels = names_a_group(name) and not is_age(name)
     return replace(guess, kind="category" if coded_levels and len(distinct) <= 10 else "integer")
+
+
+def _names_a_score(name: str) -> bool:
+    """Not a bureau's score, say, which a model may read."""
+    return mentions(name, known.SCORE) and set(words(name)) <= known.SCORE | known.OF_A_SCORE
+
+
+def _with_codes_kept(guess: Guess, codes: list[float]) -> Guess:
+    guess = replace(guess, missing=tuple(code for code in guess.missing if code not in codes))
+    if guess.kind == "category":
+        return guess
+    is_real = guess.kind == "real" or any(code % 1 for code in codes)
+    return replace(guess, kind="real" if is_real else "integer", special=tuple(codes))
 
 
 def _is_identifier(name: str, texts: pd.Series, read: Readings, repeats: int) -> bool:
@@ -107,7 +131,7 @@ def _is_identifier(name: str, texts: pd.Series, read: Readings, repeats: int) ->
     return counts_up or (bool(parts) and parts[-1] in known.MAYBE_IDENTIFIER)
 
 
-def _guess_text(table: Table, name: str, texts: pd.Series, rows: int) -> Guess:
+def _guess_text(table: Table, name: str, texts: pd.Series, rows: int, keep_codes: bool) -> Guess:
     spellings = texts.str.lower().nunique()
     varied = spellings > _MOST_LEVELS or spellings > max(10, rows / 2)
     if spellings > 3 and mentions(name, known.PERSONAL_TEXT):
@@ -115,7 +139,8 @@ def _guess_text(table: Table, name: str, texts: pd.Series, rows: int) -> Guess:
     if varied or texts.str.len().mean() > _FREE_TEXT_LENGTH:
         return Guess(left_out=f"names or free text ({spellings:,} different values)")
     spelt = {folded(level): level for level in read_levels(table, name).categories}
-    missing = tuple(spelt.pop(key) for key in sorted(spelt.keys() & known.UNKNOWN))
+    unknown = () if keep_codes else sorted(spelt.keys() & known.UNKNOWN)
+    missing = tuple(spelt.pop(key) for key in unknown)
     if len(spelt) < 2:
         return Guess(left_out="never varies")
     if {YES_NO.get(key) for key in spelt} == {0, 1}:

@@ -11,8 +11,8 @@ from recourse_assets.config.dataset import Cell
 from recourse_assets.config.file_format import FileFormat
 from recourse_assets.config.project import NAME_PATTERN
 from recourse_assets.config.size_limits import MAX_COLUMNS_TO_DRAFT
-from recourse_assets.datasets.drafting.proposal import propose
-from recourse_assets.datasets.drafting.text import draft_text, guesses_in_words
+from recourse_assets.datasets.drafting.proposal import Proposal, propose
+from recourse_assets.datasets.drafting.text import draft_text, guesses_in_words, on_the_model
 from recourse_assets.datasets.drafting.vocabulary import GOOD_OUTCOMES
 from recourse_assets.datasets.reading.files import read_table
 from recourse_assets.datasets.reading.headers import Wanted
@@ -39,6 +39,7 @@ def draft_config(
     favourable: str | None = None,
     name: str | None = None,
     config_path: Path = Path("recourse.toml"),
+    classifier: Path | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -49,12 +50,18 @@ def draft_config(
     name = name or re.sub(r"[^A-Za-z0-9_-]+", "_", table.name.split(".")[0]).strip("_-")[:64]
     if not re.fullmatch(NAME_PATTERN, name := name or "own"):
         raise RecourseError(f"--name {name!r} must be up to 64 letters, digits, - and _.")
+    if classifier and not classifier.exists():
+        raise RecourseError(
+            f"--classifier {classifier}: no such file. Give your saved model's path."
+        )
     delimiter = "\t" if delimiter == r"\t" else delimiter
     options = {"encoding": encoding, "delimiter": delimiter, "decimal": decimal}
     options |= {"percent": percent, "sheet": sheet}
     try:
         settings = FileFormat.model_validate({k: v for k, v in options.items() if v is not None})
-        return _draft(name, _read_all(table, settings, target), target, favourable, config_path)
+        cells = _read_all(table, settings, target)
+        proposal = propose(cells, target, _favourable(cells, target, favourable), bool(classifier))
+        return _draft(name, proposal, table, classifier, config_path)
     except ValidationError as error:
         fault = error.errors()[0]
         raise RecourseError(f"--{fault['loc'][0]}: {fault['msg']}.") from error
@@ -87,12 +94,16 @@ def _read_all(path: Path, settings: FileFormat, target: str) -> Table:
     return read_table(path, settings, everything)
 
 
-def _draft(name: str, table: Table, target: str, favourable: str | None, place: Path) -> Draft:
-    proposal = propose(table, target, _favourable(table, target, favourable))
-    entry = {"unreviewed": True, "path": _path_from(place, Path(str(table.path)))} | proposal.entry
-    entry |= {"classifier": "xgboost", "cutoff": 0.5}
-    text = draft_text(name, entry, proposal.rules, proposal.left_out)
-    return Draft(name, text, (*guesses_in_words(proposal), *proposal.data.notes))
+def _draft(
+    name: str, proposal: Proposal, table: Path, classifier: Path | None, place: Path
+) -> Draft:
+    entry = {"unreviewed": True, "path": _path_from(place, table)} | proposal.entry
+    entry["classifier"] = _path_from(place, classifier) if classifier else "xgboost"
+    if classifier and proposal.score_column:
+        entry["recorded_score"] = proposal.score_column
+    text = draft_text(name, entry, proposal)
+    lines = (*guesses_in_words(proposal), *on_the_model(entry, proposal), *proposal.data.notes)
+    return Draft(name, text, lines)
 
 
 def _favourable(table: Table, target: str, given: str | None) -> Cell:

@@ -39,11 +39,12 @@ class Proposal:
     left_out: Mapping[str, str]
     data: Dataset
     """The table as those keys read it, before any rule."""
+    score_column: str | None
 
 
-def propose(table: Table, target: str, favourable: Cell) -> Proposal:
+def propose(table: Table, target: str, favourable: Cell, keep_codes: bool) -> Proposal:
     table, y = read_outcome(table, target, favourable, lambda column: ())
-    table, guesses = guess_columns(table, target)
+    table, guesses = guess_columns(table, target, keep_codes)
     X = _typed(table, guesses)
     for column in _giveaways(X, y):
         guesses[column], X = Guess(left_out="gives the outcome away"), X.drop(columns=column)
@@ -74,7 +75,8 @@ def propose(table: Table, target: str, favourable: Cell) -> Proposal:
         if not guess.kind and column != identifier
     }
     entry = {key: value for key, value in entry.items() if value not in (None, {}, [])}
-    return Proposal(entry, rules, left_out, data)
+    score_column = next((column for column, guess in guesses.items() if guess.is_score), None)
+    return Proposal(entry, rules, left_out, data, score_column)
 
 
 def _typed(table: Table, guesses: Mapping[str, Guess]) -> pd.DataFrame:
@@ -84,7 +86,8 @@ def _typed(table: Table, guesses: Mapping[str, Guess]) -> pd.DataFrame:
         if guess.kind
     }
     # A copy takes the notes, since some of these columns will not be read in the end.
-    return read_features(deepcopy(table), features, lambda column: guesses[column].missing)
+    blanks = {column: (*guess.missing, *guess.special) for column, guess in guesses.items()}
+    return read_features(deepcopy(table), features, blanks.__getitem__)
 
 
 def _giveaways(X: pd.DataFrame, y: pd.Series) -> list[str]:
@@ -120,6 +123,7 @@ def _features_and_derived(
             keys["levels"] = list(guess.levels)
         elif column in numbers:
             keys |= destinations(X[column].to_numpy(float))
+            keys |= {"special": list(guess.special)} if guess.special else {}
         features[name] = keys
     return features, {name: _derived(name, relation) for name, relation in relations.items()}
 

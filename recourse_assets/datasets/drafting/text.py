@@ -6,7 +6,6 @@ from typing import Any
 import tomlkit
 
 from recourse_assets.datasets.drafting.proposal import Proposal
-from recourse_assets.datasets.drafting.rules import Rule
 
 _INTRODUCTION = """\
 # Drafted by `recourse init` from column names and values. For each feature, check:
@@ -22,21 +21,22 @@ _COMMENTS = {
     "group": "whose approval rates are compared",
     "missing": "read as blank; if your own model was fitted on a code, make it `special`",
     "classifier": 'or "logistic", or the path of your saved model',
-    "cutoff": "approved when the favourable score is above this",
+    "recorded_score": "the scores that production gave, which the classifier must reproduce",
+    "special": "codes that the classifier sees as they are, and that no plan leaves or reaches",
     "max_step": "about one standard deviation",
     "values": "nearly every row holds one of these",
     "columns": "no row has two of these on",
     "formula": "gives the table's column, which plans now keep in step",
 }
 _SUGGESTIONS = {
+    "cutoff": "0.5  # approved above this; by default 0.5, or the model's own threshold",
     "group": '{ column = "sex", advantaged = "male" }  # compare approval rates',
     "applicants": '"today.csv"  # plan for these people instead of the table\'s',
 }
 
 
-def draft_text(
-    name: str, entry: Mapping[str, Any], rules: Mapping[str, Rule], left_out: Mapping[str, str]
-) -> str:
+def draft_text(name: str, entry: Mapping[str, Any], proposal: Proposal) -> str:
+    rules, left_out = proposal.rules, proposal.left_out
     table = f"datasets.{name}"
     sections = {key: value for key, value in entry.items() if key == "format"}
     if isinstance(entry.get("missing"), dict):
@@ -48,6 +48,9 @@ def draft_text(
         if key not in ("features", "derived", *sections)
     ]
     lines += [f"# {key} = {text}" for key, text in _SUGGESTIONS.items() if key not in entry]
+    if "recorded_score" not in entry:
+        column = proposal.score_column or "score"
+        lines.append("# " + _line("recorded_score", column, _COMMENTS["recorded_score"]))
     if left_out:
         lines += ["", "# Columns left out:"]
         lines += [f"#   {_key(column)}: {why}" for column, why in left_out.items()]
@@ -96,6 +99,22 @@ def guesses_in_words(proposal: Proposal) -> list[str]:
     ):
         lines.append(f"Taken to mean no value in {column}: {', '.join(map(str, codes))}.")
     return lines + [f"Format: {key} = {value!r}." for key, value in entry.get("format", {}).items()]
+
+
+def on_the_model(entry: Mapping[str, Any], proposal: Proposal) -> list[str]:
+    lines = [
+        f"Kept as codes in {name}: {', '.join(map(str, keys['special']))}."
+        for name, keys in entry["features"].items()
+        if "special" in keys
+    ]
+    if "recorded_score" in entry:
+        lines.append(f"The classifier's scores will be checked against {entry['recorded_score']}.")
+    elif proposal.score_column or entry["classifier"] != "xgboost":
+        lines.append(
+            "To make sure that plans are for the model in production, set `classifier` to it and "
+            "`recorded_score` to a column of the scores that it gave."
+        )
+    return lines
 
 
 def _key(name: str) -> str:

@@ -32,6 +32,8 @@ IDENTIFIER = _set("id uid uuid guid userid custid customerid clientid loanid key
 MAYBE_IDENTIFIER = _set("no nr number application applicant account customer client case row index")
 PERSONAL_TEXT = _set("name surname firstname lastname email address street comment* note notes")
 PERSONAL_NUMBER = _set("phone telephone mobile ssn iban passport zip zipcode postcode postal")
+SCORE = _set("score prob proba probability pd pred prediction")
+OF_A_SCORE = _set("model recorded production prod predicted of default bad good approval approve")
 
 SEX = _set("sex gender male female")
 ORIGIN = _set("race ethnic* nationality citizen* native foreign religio* white black hispan* asian")
