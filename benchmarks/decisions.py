@@ -16,7 +16,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import recourse_assets as ra
 
-PEOPLE, PEOPLE_FOR_THE_HEURISTIC, CUTOFF = 1000, 200, 0.82
+PEOPLE, CUTOFF = 1000, 0.82
 FIXED = {"kind": "integer", "action": "fixed"}
 FEATURES = {
     "amount": {"kind": "integer", "action": "down", "step": 500, "max_step": 15_000},
@@ -109,18 +109,16 @@ def main() -> None:
     passes &= (held_out["dti"] < 35) & (held_out["records"] < 2)
     people = held_out.loc[~passes, list(FEATURES)].head(PEOPLE)
     exact, exact_time = timed(trees, people, data)
-    shared = people.head(PEOPLE_FOR_THE_HEURISTIC)
-    shared_time = timed(trees, shared, data)[1]
-    rough, rough_time = timed(hidden, shared, data)
+    rough, rough_time = timed(hidden, people, data)
 
     proven = exact["status"].isin(["optimal", "impossible"]).mean()
     print(f"{len(people):,} declined people: {exact_time:.3f} ms each, {proven:.1%} proven")
     print(exact["status"].value_counts().to_string())
     ratio = (rough["cost"] / exact["cost"]).dropna()
     print(
-        f"On the first {len(shared)}: {shared_time:.3f} ms, and the heuristic {rough_time:.1f} ms, "
-        f"{rough_time / shared_time:.0f} times as long. Its {len(ratio)} plans, of "
-        f"{exact['cost'].head(len(shared)).count()} that exist, cost {ratio.mean():.3f} times the "
+        f"The heuristic: {rough_time:.1f} ms, "
+        f"{rough_time / exact_time:.0f} times as long. Its {len(ratio)} plans, of "
+        f"{exact['cost'].count()} that exist, cost {ratio.mean():.3f} times the "
         f"best on average, from {ratio.min():.3f} to {ratio.max():.2f}; "
         f"{np.isclose(ratio, 1).mean():.0%} are the best."
     )

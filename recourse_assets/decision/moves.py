@@ -15,14 +15,19 @@ MOST_VALUES = 2_000_000
 
 
 def values_between(data: Dataset, name: str, low: float, high: float) -> Floats:
-    grid = Grid.of(feature := data.features[name])
+    grid = Grid.of(data.features[name])
     counts = grid.counts_between(low, high)
-    if counts.stop - counts.start > MOST_VALUES:
+    check_value_count(data, name, counts.stop - counts.start)
+    return grid.value(np.arange(counts.start, counts.stop, dtype=float))
+
+
+def check_value_count(data: Dataset, name: str, count: float) -> None:
+    if count > MOST_VALUES:
         raise RecourseError(
             f"Feature {name!r} has more than {MOST_VALUES:,} values to search, in steps of "
-            f"{step_of(feature):g}. Give it a longer `step`, a `max_step` or a narrower `range`."
+            f"{step_of(data.features[name]):g}. Give it a longer `step`, a `max_step` or a "
+            "narrower `range`."
         )
-    return grid.value(np.arange(counts.start, counts.stop, dtype=float))
 
 
 def reach(data: Dataset, name: str, start: Floats, limits: Limits) -> tuple[Floats, Floats]:

@@ -3,7 +3,17 @@
 import numpy as np
 
 from recourse_assets.compiling import kernel, stage
-from recourse_assets.search.exact.records import BLANK, NONE, Box, Menu, Model, Records, Work
+from recourse_assets.search.exact.intervals import cell_of
+from recourse_assets.search.exact.records import (
+    BLANK,
+    NONE,
+    VARIES,
+    Box,
+    Menu,
+    Model,
+    Records,
+    Work,
+)
 
 TIE_BREAK = 1e-9
 """The most that a step's length adds to its price, so that the shorter of two equals wins."""
@@ -41,6 +51,8 @@ def open_root(model: Model, menu: Menu, work: Work, person: int) -> None:
                 options[slot] = options[home]
                 slot, home = home, slot
             option, cell = options[slot], menu.cells[column]
+            if cell == VARIES:
+                cell = cell_of(value, axis, model.thresholds)
             option.value, option.cost, option.price, option.cell = value, cost, price, cell
             option.gain = 0.0
             if has_terms and axis.direct:

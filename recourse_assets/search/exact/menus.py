@@ -12,9 +12,9 @@ from recourse_assets.costs.base import AdditiveCost, PriceList
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode
 from recourse_assets.decision.grid import Grid
-from recourse_assets.decision.moves import may_choose, reach, values_between
+from recourse_assets.decision.moves import check_value_count, may_choose, reach
 from recourse_assets.errors import RecourseError
-from recourse_assets.search.exact.records import BLANK, PLACE, Menu, Model
+from recourse_assets.search.exact.records import BLANK, PLACE, VARIES, Menu, Model
 from recourse_assets.search.tasks import Task
 
 Destinations = tuple[Ints, Floats, Mask]
@@ -28,8 +28,10 @@ def build_menu(scorer: Scorer, model: Model, data: Dataset, cost: AdditiveCost, 
     parts = []
     for column in range(len(data.features)):
         places["cell"][:, column] = _cells(model, column, task.start[:, column])
-        if _needs_every_value(model, column):
-            parts.append(_every_value(scorer, model, data, column, task))
+        if model.axes["levels"][column]:
+            parts.append(_every_level(scorer, model, data, column, task))
+        elif _needs_every_value(model, column):
+            parts.append(_every_value(model, data, column, task))
         else:
             parts.append(_nearest_values(model, data, column, task, places["cell"][:, column]))
 
@@ -56,7 +58,7 @@ def build_menu(scorer: Scorer, model: Model, data: Dataset, cost: AdditiveCost, 
 def menu_width(model: Model, data: Dataset, task: Task) -> int:
     """At least as many columns as the menu of any of these people has."""
     return sum(
-        len(_values_in_reach(data, column, task))
+        _steps_in_reach(data, column, task)[1]
         if _needs_every_value(model, column)
         else int(model.axes["cells"][column])
         for column in range(len(data.features))
@@ -64,20 +66,35 @@ def menu_width(model: Model, data: Dataset, task: Task) -> int:
 
 
 def _needs_every_value(model: Model, column: int) -> bool:
-    axis = model.axes[column]
-    return bool(axis["levels"] or axis["in_formulas"] or model.slopes[:, column : column + 1].any())
+    return bool(model.axes["in_formulas"][column] or model.slopes[:, column : column + 1].any())
 
 
-def _every_value(
+def _every_level(
     scorer: Scorer, model: Model, data: Dataset, column: int, task: Task
 ) -> Destinations:
     name, start = list(data.features)[column], task.start[:, column]
-    values = _values_in_reach(data, column, task)
-    cells, ends = _cells(model, column, values), values[None, :]
-    allowed = may_choose(data, name, start, ends, task.limits) & (ends != start[:, None])
-    if model.axes["levels"][column]:
-        allowed &= scorer.takes_level[column, values.astype(int)]
-    return cells, ends, allowed
+    levels = np.arange(len(data.features[name].levels), dtype=float)
+    allowed = may_choose(data, name, start, levels[None], task.limits) & (levels != start[:, None])
+    allowed &= scorer.takes_level[column, : len(levels)]
+    wanted = allowed.any(axis=0)
+    return _cells(model, column, levels[wanted]), levels[None, wanted], allowed[:, wanted]
+
+
+def _every_value(model: Model, data: Dataset, column: int, task: Task) -> Destinations:
+    """Each person's row runs up from their own least value."""
+    name, start = list(data.features)[column], task.start[:, column, None]
+    first, width = _steps_in_reach(data, column, task)
+    high = reach(data, name, start[:, 0], task.limits)[1][:, None]
+    shared = np.unique(first[~np.isnan(first)])
+    counts = (shared if len(shared) == 1 else first)[:, None] + np.arange(width)
+    ends = Grid.of(data.features[name]).value(counts)
+    allowed = (ends <= high) & (ends != start) & ~np.isnan(first)[:, None]
+    if len(ends) == 1 or not model.axes["direct"][column]:
+        cells = _cells(model, column, ends[0])
+    else:
+        cells = np.full(width, VARIES)
+    # A cost is asked only about values that exist.
+    return cells, ends if len(ends) == 1 else np.where(allowed, ends, start), allowed
 
 
 def _nearest_values(
@@ -100,14 +117,23 @@ def _nearest_values(
     return cells, ends, (ends >= low) & (ends >= firsts[cells]) & (cells != own_cells[:, None])
 
 
-def _values_in_reach(data: Dataset, column: int, task: Task) -> Floats:
+def _steps_in_reach(data: Dataset, column: int, task: Task) -> tuple[Floats, int]:
+    """Each person's first count on the grid, NaN if they can't move, and the most that any has."""
     name, start = list(data.features)[column], task.start[:, column]
-    return values_between(data, name, *_extremes(start, *reach(data, name, start, task.limits)))
+    grid, (low, high) = Grid.of(data.features[name]), reach(data, name, start, task.limits)
+    first = np.where(_can_move(start, low, high), grid.count_below(low), np.nan)
+    width = np.fmax.reduce(grid.count_below(high) - first + 1, initial=0)
+    check_value_count(data, name, width)
+    return first, int(width)
+
+
+def _can_move(start: Floats, low: Floats, high: Floats) -> Mask:
+    return (low <= high) & ((low != start) | (high != start))
 
 
 def _extremes(start: Floats, low: Floats, high: Floats) -> tuple[float, float]:
     """The least and greatest value that anyone who can move may choose."""
-    movers = (low <= high) & ((low != start) | (high != start))
+    movers = _can_move(start, low, high)
     return low.min(where=movers, initial=np.inf), high.max(where=movers, initial=-np.inf)
 
 

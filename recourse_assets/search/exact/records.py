@@ -21,6 +21,8 @@ Box: TypeAlias = Any
 
 BLANK = -1
 """The cell of a missing value."""
+VARIES = -2
+"""The cell of a column of the menu whose values differ from person to person."""
 NONE = -1
 AGAIN = -2
 """In place of a feature to split: the box has shrunk, so look at it afresh."""
