@@ -14,7 +14,9 @@ from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError
 
 FORMAT_VERSION = 1
-_EXTRAS = {"lightgbm": "lightgbm", "mlflow": "mlflow", "onnxruntime": "onnx"}
+_EXTRAS = {"onnxruntime": "onnx"} | {
+    name: name for name in ("catboost", "interpret", "lightgbm", "mlflow", "optbinning")
+}
 
 # What the supported model families need beyond the types that skops trusts by itself.
 TRUSTED_TYPES = (

@@ -116,10 +116,10 @@ def people(name=""):
     return zoo.loans().X.dropna(subset=zoo.LEVELS if "catboost" in name else [])
 
 
-def fit(model, X=None, y=None):
+def fit(model, X=None, y=None, **options):
     X = people(type(model).__name__.lower()) if X is None else X
     with warnings.catch_warnings(action="ignore"):
-        return model.fit(X, (zoo.loans().y if y is None else y).loc[X.index])
+        return model.fit(X, (zoo.loans().y if y is None else y).loc[X.index], **options)
 
 
 @cache

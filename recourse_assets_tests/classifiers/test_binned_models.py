@@ -27,6 +27,7 @@ from recourse_assets_tests.classifiers import binned_zoo, zoo
 from recourse_assets_tests.classifiers.binned_zoo import catboost, ebm, fit, fitted, scorecard
 from recourse_assets_tests.classifiers.test_reading import awkward_rows
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*If that is a code")
 PDO = {"pdo": 20, "odds": 50, "scorecard_points": 600}
 SCALINGS = [
     {},
@@ -85,8 +86,7 @@ def test_points_are_the_scorecards_own(scaling):
 
 def test_special_codes_have_their_own_points_and_draw_no_warning(recwarn):
     process = binned_zoo.binning(special_codes=[0, -7, -8, -9], binning_fit_params=None)
-    card = scorecard(process=process).fit(zoo.loans().X, zoo.loans().y, metric_special="empirical")
-    recwarn.clear()
+    card = fit(scorecard(process=process), metric_special="empirical")
     form = assert_form_gives(chances(card), card, zoo.loans()).form
     below, code, above = form.terms(np.outer([-1e-9, 0, 1e-9], np.ones(5)))[:, 2]
     assert code not in (below, above)
@@ -177,7 +177,7 @@ def test_fitted_on_an_array_of_codes(make):
     np.testing.assert_allclose(scorer.link(margins), chances(model, codes)(data.X))
 
 
-@pytest.mark.parametrize("spelled", [int, bool])
+@pytest.mark.parametrize("spelled", [int, bool, str])
 @pytest.mark.parametrize("make", [catboost, ebm])
 def test_yes_or_no_as_a_category(make, spelled):
     def given(X):

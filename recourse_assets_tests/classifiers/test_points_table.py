@@ -92,7 +92,7 @@ def test_optbinnings_own_table_scores_like_the_scorecard(way, tmp_path):
     process = binned_zoo.binning(categorical_variables=[*zoo.LEVELS, "owner"])
     data = loans(binned_zoo.CODES, cutoff=0)
     card = binned_zoo.scorecard(process=process)
-    card.fit(data.X, data.y, metric_special="empirical", metric_missing="empirical", show_digits=8)
+    binned_zoo.fit(card, metric_special="empirical", metric_missing="empirical", show_digits=8)
     table = card.table("detailed" if way == "detailed" else "summary")
     if way != "frame":
         path = tmp_path / ("card.xlsx" if way == "workbook" else "card.csv")

@@ -15,6 +15,7 @@ from recourse_assets_tests.search.brute_force import (
     loans_with,
 )
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*If that is a code")
 SHORT_STEPS = {"net income": {"max_step": 1.5}, "debts": {"max_step": 2}}
 
 
@@ -23,9 +24,9 @@ def check(model, scores_of, data, X, people=6):
     cutoff, cost = data.config.cutoff, BentCost(data)
     rejected = X[scores_of(X) <= cutoff].sample(people, random_state=0)
     plans = ra.find_plans(model, rejected, data, cost, cutoff, threads=1, alternatives=2)
-    judge = SimpleNamespace(
-        predict_proba=lambda rows: np.outer(np.nan_to_num(scores_of(rows), nan=-1e9), [0, 1])
-    )
+    judge = model
+    if data.config.score != "probability":
+        judge = SimpleNamespace(predict=lambda rows: np.nan_to_num(scores_of(rows), nan=-1e9))
     assert assert_matches_brute_force(plans, judge, rejected, data, cost, cutoff, alternatives=2)
 
 

@@ -52,7 +52,7 @@ def read_card(source: Path | pd.DataFrame, data: Dataset) -> PointsCard:
         # Where lists are in brackets, a bare "Missing" is the blank even if a level is so named.
         bare_levels = not own["bin"].map(notation.is_printed_list).any()
         for number, row in own.iterrows():
-            shown = row["bin"] or f"{row['lower']} to {row['upper']}".strip()
+            shown = row["bin"] or " to ".join(filter(None, (row["lower"], row["upper"])))
             place = f"{table.unit} {number} ({shown[:60]!r})"
             entry = Bin(str(table.path), place, points[number])
             stretches = _read_bin(entry, row, feature, bare_levels)
