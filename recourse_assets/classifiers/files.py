@@ -14,6 +14,12 @@ from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError
 
 FORMAT_VERSION = 1
+_OTHER_FILES = {
+    **dict.fromkeys(
+        [".pkl", ".pickle"], "If you trust the code that it may run, rename it .joblib."
+    ),
+    **dict.fromkeys([".pt", ".pth"], "Save the whole module with joblib.dump, as a .joblib file."),
+}
 _EXTRAS = {"onnxruntime": "onnx"} | {
     name: name for name in ("catboost", "interpret", "lightgbm", "mlflow", "optbinning")
 }
@@ -33,6 +39,8 @@ def predicted(model: Any, X: pd.DataFrame, data: Dataset, output: Output) -> Flo
     absent = [name for name in names if name not in X.columns]
     try:
         return output.scores(model, X[names] if names and not absent else X)
+    except RecourseError:
+        raise
     except Exception as error:  # A user's model can fail in any way.
         lacking = f" It was fitted with {listed(absent)}, not declared as features." * bool(absent)
         raise RecourseError(
@@ -66,12 +74,8 @@ def load_classifier(path: str | Path, data: Dataset) -> Any:
     own = (reader.load for reader in READERS if reader.opens(path))
     load = next(own, _CONTAINERS.get(path.suffix.lower()))
     if load is None or not path.exists():
-        suffixes = [*(suffix for reader in READERS for suffix in reader.suffixes), *_CONTAINERS]
         cause = "no such file" if load else "not a known kind of classifier"
-        raise RecourseError(
-            f'{path}: {cause}. Set `classifier` to "logistic", "xgboost" or the path of a saved '
-            f"model that ends in {', '.join(dict.fromkeys(suffixes))}, or of an MLflow folder."
-        )
+        raise RecourseError(f"{path}: {cause}. {_OTHER_FILES.get(path.suffix) or _choices()}")
     try:
         model = adapted(load(path, data), data)
     except RecourseError:
@@ -86,6 +90,15 @@ def load_classifier(path: str | Path, data: Dataset) -> Any:
         ) from error
     require_output(model, data.config, f"The model in {path}")
     return model
+
+
+def _choices() -> str:
+    suffixes = [*(suffix for reader in READERS for suffix in reader.suffixes), *_CONTAINERS]
+    return (
+        f"Give the path of a saved model that ends in {', '.join(dict.fromkeys(suffixes))}, or of "
+        'an MLflow folder. To have one trained, set `classifier` to "logistic" or "xgboost" in the '
+        "config, or call train_classifier."
+    )
 
 
 def _how_to_get(module: str | None) -> str:

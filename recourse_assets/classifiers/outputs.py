@@ -9,7 +9,7 @@ from recourse_assets.arrays import Floats
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.errors import RecourseError
 
-_ROUNDING = 1e-6
+_LEAST, _SUM_ERROR = -1e-6, 0.01  # Rounding explains this much, the sum's in half precision.
 
 
 class NotAChance(RecourseError):
@@ -56,17 +56,21 @@ class Output:
 def _chances(model: Any, table: Any) -> Floats:
     """One column a class. A single column is the second class's."""
     chances = np.array(model.predict_proba(table), dtype=float).reshape(table.shape[0], -1)
-    if (outside := np.abs(chances - 0.5) > 0.5 + _ROUNDING).any():
+    chances = np.column_stack([1 - chances, chances]) if chances.shape[1] == 1 else chances
+    wrong = (chances < _LEAST).any(axis=1) | (np.abs(chances.sum(axis=1) - 1) > _SUM_ERROR)
+    if wrong.any():
         raise NotAChance(
-            f"The classifier gave {chances[outside][0]:.3g}, which is no probability. For a "
-            'function or a network, set output = "logit" if that is log-odds, or score = "value" '
-            "with a cutoff in its units."
+            f"The classifier gave the classes {chances[wrong][0].round(3).tolist()}, which are no "
+            'probabilities. For a function or a network, set output = "logit" for log-odds, '
+            'or score = "value" with a cutoff in its units.'
         )
-    return np.column_stack([1 - chances, chances]) if chances.shape[1] == 1 else chances
+    return chances
 
 
 def require_output(model: Any, config: DatasetConfig, name: str = "The classifier") -> None:
     """Refuses a model that doesn't give the kind of score that the dataset declares."""
+    if isinstance(model, type):
+        raise RecourseError(f"{name} is the class {model.__name__}. Give a fitted instance of it.")
     kind = type(model).__name__
     classifies = hasattr(model, "predict_proba") or hasattr(model, "decision_function")
     if not classifies and not hasattr(model, "predict"):

@@ -70,18 +70,16 @@ def layers(classifier: Any) -> Iterator[Any]:
         yield from layers(classifier.steps[-1][1])
     elif name in _INNER_MODEL and hasattr(classifier, _INNER_MODEL[name]):
         yield from layers(getattr(classifier, _INNER_MODEL[name]))
+    elif name == "FixedThresholdClassifier":  # Around a fitted model, it needs no fitting.
+        yield from layers(classifier.estimator)
 
 
 def take_apart(classifier: Any) -> tuple[list[Any], Any]:
     """The preprocessing steps, in order, and the final estimator."""
-    name = library_class(classifier)
-    if name in _INNER_MODEL and hasattr(classifier, _INNER_MODEL[name]):
-        return take_apart(getattr(classifier, _INNER_MODEL[name]))
-    if name != "Pipeline":
-        return [], classifier
-    *steps, last = (step for _, step in classifier.steps)
-    inner, estimator = take_apart(last)
-    return [step for step in steps if step not in (None, "passthrough")] + inner, estimator
+    *outer, estimator = layers(classifier)
+    pipelines = (layer for layer in outer if library_class(layer) == "Pipeline")
+    steps = (step for pipeline in pipelines for _, step in pipeline.steps[:-1])
+    return [step for step in steps if step not in (None, "passthrough")], estimator
 
 
 def trace(steps: Sequence[Any], sources: list[Source]) -> list[Source]:

@@ -66,17 +66,14 @@ def find_domain(predict: Callable[[Floats], Floats], data: Dataset, wiring: Wiri
     is_level = np.arange(max(counts.max(), 1)) < counts[:, None]
     domain = Domain(_typical_row(data), counts > 0, np.ones(len(counts), bool), ~is_level)
     try:
-        (usual,) = predict(domain.typical[None])
+        usual, _ = predict(np.tile(domain.typical, (2, 1)))
     except NotAChance:
         raise
     except Exception as error:
-        advice = "It must be fitted on the dataset's features, with any encoding in a Pipeline."
-        if wiring.container_is_open:
-            given = listed((column.name for column in wiring.inputs), 12)
-            advice = f"It was given a frame of {given}. To give it others, list them as `inputs`."
-        if wiring.lacking:
-            advice += f" These of its columns are not features: {', '.join(wiring.lacking)}."
-        raise RecourseError(f"The classifier can't score a row ({error}). {advice}") from error
+        cause = " ".join(str(error).split())[:300]
+        raise RecourseError(
+            f"The classifier can't score a row ({cause}). {_advice(error, wiring)}"
+        ) from error
     if np.isnan(usual):
         row = decode(domain.typical[None], data.features).iloc[0]
         raise RecourseError(
@@ -87,6 +84,26 @@ def find_domain(predict: Callable[[Floats], Floats], data: Dataset, wiring: Wiri
     domain.takes_blank[:] = _scorable(predict, domain.varied(range(len(counts)), np.nan))
     domain.takes_level[is_level] = _scorable(predict, domain.varied(*np.nonzero(is_level)))
     return domain
+
+
+def _advice(error: Exception, wiring: Wiring) -> str:
+    if type(error).__name__ == "NotFittedError":
+        return "Fit it first."
+    if wiring.lacking:
+        return (
+            f"These of its columns are not features: {', '.join(wiring.lacking)}. Declare each as "
+            "a feature, as `derived`, or among a category's dummy `columns`."
+        )
+    if wiring.container_is_open:
+        return (
+            "It must take a DataFrame of many people, and give a number for each, or one column a "
+            f"class. It was given {listed((column.name for column in wiring.inputs), 12)}; to give "
+            "it others, list them as `inputs`."
+        )
+    return (
+        "It must be fitted on the dataset's features, with any encoding in a Pipeline. If you "
+        "coded levels by hand, put those codes in the table."
+    )
 
 
 def sample_rows(domain: Domain, data: Dataset, most: int = 300) -> Floats:

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import warnings
 
 import typer
 
@@ -40,6 +41,8 @@ def main() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # The libraries make millions of lasting objects, which the default would scan over and over.
     gc.set_threshold(100_000)
+    # A warning is about the user's model or table, not about a line of this package.
+    warnings.formatwarning = lambda message, *where: f"Warning: {message}\n"
     try:
         app(prog_name="recourse")
     except RecourseError as error:

@@ -1,5 +1,8 @@
 """Models that are only called: functions, torch modules, ONNX and MLflow."""
 
+from pathlib import Path
+
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,9 +77,30 @@ def test_a_function_may_take_an_array_and_is_read_afresh():
         weights /= 2
 
 
-def test_a_functions_logits_are_not_taken_for_chances():
-    with pytest.raises(ra.RecourseError, match='output = "logit"'):
-        read_model(log_odds, dataset())
+@pytest.mark.parametrize(
+    ("model", "advice"),
+    [
+        (log_odds, 'output = "logit"'),
+        (lambda people: np.full((len(people), 2), 0.3), 'output = "logit"'),
+        (lambda person: 0.5, "a number for each"),
+        (LogisticRegression(), "Fit it first"),
+        (LogisticRegression, "a fitted instance"),
+        (LogisticRegression().fit(pd.get_dummies(TABLE), Y), "dummy `columns`"),
+    ],
+)
+def test_a_refusal_says_what_to_do(model, advice):
+    with pytest.raises(ra.RecourseError, match=advice):
+        read_model(model, dataset())
+
+
+@pytest.mark.parametrize("name", ["model.pkl", "model.pt"])
+def test_another_kind_of_file_is_read_as_joblib(name):
+    joblib.dump(network(ONE, torch.nn.Sigmoid()), name)
+    with pytest.raises(ra.RecourseError, match=r"\.joblib"):
+        read_model(name, dataset(NUMBERS))
+    with torch.inference_mode():
+        found = scores(Path(name).rename("model.joblib"), dataset(NUMBERS))
+    assert found == pytest.approx(expit(TABLE.pay - TABLE.debt), abs=1e-6)
 
 
 def test_a_function_of_fewer_columns_is_told_of_inputs():

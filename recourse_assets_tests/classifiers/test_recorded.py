@@ -15,6 +15,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 import recourse_assets as ra
+from recourse_assets.pipeline.recipes import materialise
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.workspace import loans
 
@@ -188,6 +189,7 @@ def test_plans_are_not_reused_once_the_models_code_has_changed(workspace, monkey
         return joblib.load("m.joblib").predict_proba(after)[:, 1] > 0.99
 
     before = workspace.recourse("plan", "--dataset", "loans").table
+    assert materialise(workspace.partition(), "recourse_plans").reused
     write_code(edit)
     assert not approved(before).all()
     assert approved(workspace.recourse("plan", "--dataset", "loans").table).all()

@@ -100,6 +100,13 @@ def test_a_wrapper_approves_exactly_the_scores_above_its_threshold(wrapper, appr
     assert np.array_equal(scorer.score(RAW) > scorer.threshold, model.predict(X) == 1)
 
 
+def test_a_wrapper_around_a_fitted_model_needs_no_fitting():
+    model = FixedThresholdClassifier(linear().fit(RAW[["dti"]], OUTCOME), threshold=0.7)
+    scorer = read_model(model, lending(), 1)
+    assert scorer.form is not None
+    assert scorer.threshold == np.nextafter(0.7, 0)
+
+
 def test_a_threshold_that_no_cutoff_stands_for_is_refused():
     inner = make_pipeline(StandardScaler(), SGDClassifier("modified_huber", random_state=0))
     model = FixedThresholdClassifier(inner, threshold=2, **MARGIN).fit(RAW[["dti"]], OUTCOME)

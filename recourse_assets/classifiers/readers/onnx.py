@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recourse_assets.classifiers.layouts import layout_of
 from recourse_assets.classifiers.readers.base import Reader
 from recourse_assets.classifiers.readers.functions import ClassifyingFunction, as_model
 from recourse_assets.classifiers.structure import library_class
@@ -35,7 +36,8 @@ class OnnxReader(Reader):
         inputs, output = model.get_inputs(), _score_output(model)
         first = inputs[0]
         is_matrix = len(inputs) == 1 and len(first.shape) == 2 and first.name not in data.X
-        width = first.shape[1] if is_matrix else None
+        stated = first.shape[1] if is_matrix and isinstance(first.shape[1], int) else None
+        width = len(layout_of(stated, data.config)) if is_matrix else 1
 
         def run(feed: dict[str, Any]) -> Any:
             (result,) = model.run([output.name], feed)
@@ -46,10 +48,10 @@ class OnnxReader(Reader):
                 return run({first.name: _tensor(rows, first)})
             return run({each.name: _tensor(rows[each.name], each) for each in inputs})
 
-        columns = [each.name for each in inputs] if not is_matrix else width
-        adapted = as_model(call, "an ONNX model", data, None if isinstance(width, str) else columns)
+        columns = width if is_matrix else [each.name for each in inputs]
+        adapted = as_model(call, "an ONNX model", data, columns)
         if isinstance(adapted, ClassifyingFunction) and output.type.startswith(_MAPS):
-            zeros = {each.name: _tensor(np.zeros((1, width or 1)), each) for each in inputs}
+            zeros = {each.name: _tensor(np.zeros((1, width)), each) for each in inputs}
             adapted.classes_ = list(run(zeros).columns)
         return adapted
 

@@ -23,15 +23,16 @@ class TorchReader(Reader):
     def adapt(self, model: Any, data: Dataset) -> Any:
         import torch
 
-        # A copy, as the caller's module may be in the middle of training.
-        module = copy.deepcopy(model).eval()
-        like = next(module.parameters(), torch.zeros(0))
+        # A copy, as the caller's module may be in training. The trial needs autograd's graph.
+        with torch.inference_mode(False), torch.enable_grad():
+            module = copy.deepcopy(model).eval()
+            like = next(module.parameters(), torch.zeros(0))
+            width, output = _trial(module, like, data)
 
         def call(rows: Any) -> Any:
             with torch.no_grad():
                 return module(like.new_tensor(np.asarray(rows, dtype=float))).double().cpu().numpy()
 
-        width, output = _trial(module, like, data)
         adapted = as_model(call, "a torch module", data, width)
         undeclared = data.config.score == "probability" and data.config.output is None
         if undeclared and not _is_squashed(output.grad_fn):
@@ -51,7 +52,7 @@ def _trial(module: Any, like: Any, data: Dataset) -> tuple[int, Any]:
 
     widths = list(dict.fromkeys(map(len, layouts(data.config))))
     for width in widths:
-        with suppress(RuntimeError, IndexError, TypeError, ValueError), torch.enable_grad():
+        with suppress(RuntimeError, IndexError, TypeError, ValueError):
             if torch.is_tensor(output := module(like.new_ones((2, width), requires_grad=True))):
                 return width, output
     raise RecourseError(
