@@ -1,0 +1,1 @@
+"""The advice service and the pages."""
