@@ -86,9 +86,9 @@ def timed(model: Any, people: pd.DataFrame, data: Any) -> tuple[pd.DataFrame, fl
     return plans, 1000 * (time.process_time() - start) / len(people)
 
 
-def main() -> None:
-    data = ra.dataset(
-        loans(sys.argv[1]),
+def lending_club(path: str) -> Any:
+    return ra.dataset(
+        loans(path),
         target="paid",
         favourable=True,
         features=FEATURES,
@@ -97,6 +97,10 @@ def main() -> None:
         policy=POLICY,
         cutoff=CUTOFF,
     )
+
+
+def main() -> None:
+    data = lending_club(sys.argv[1])
     inputs = data.X[list(FEATURES)]
     trees = LGBMClassifier(
         n_estimators=300, num_leaves=16, learning_rate=0.03, n_jobs=1, verbose=-1

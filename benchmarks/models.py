@@ -30,7 +30,7 @@ from recourse_assets.planning.generators import (
     keane_smyth,
     wachter,
 )
-from recourse_assets.planning.reasons import principal_reasons
+from recourse_assets.planning.reasons import Reasons
 
 
 class Opaque:
@@ -86,8 +86,8 @@ def reasons(data: Dataset) -> None:
     ]:
         scorer, people = read_model(model, data), data.X.sample(count, replace=True, random_state=0)
         decision, rows = Decision(scorer, data), encode(people, data.features)
-        principal_reasons(decision, rows[:5])
-        seconds = timed(partial(principal_reasons, decision, rows))[1]
+        Reasons(decision).table(rows[:5])
+        seconds = timed(partial(Reasons(decision).table, rows))[1]
         print(f"  {name:20}{1e6 * seconds / count:8.1f} µs a person, for {count:,}")
 
 
@@ -105,7 +105,7 @@ def blanks(data: Dataset) -> None:
     scorer, people = read_model(model, data), rejected(model, data, len(data.X))
     decision, rows = Decision(scorer, data), encode(people, data.features)
     print(blanks_warning(pd.Series(decisive_blanks(decision, rows))))
-    print(principal_reasons(decision, rows)["reason_1"].value_counts().head(3).to_string())
+    print(Reasons(decision).table(rows)["reason_1"].value_counts().head(3).to_string())
 
 
 def main() -> None:

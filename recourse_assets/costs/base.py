@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from recourse_assets.arrays import Floats
+from recourse_assets.datasets.encoding import Encoded
 
 PriceList = Callable[[str, NDArray[Any]], Floats]
 """`prices(feature, destinations)`: what each of n people pays to move that one feature to each
@@ -24,4 +25,4 @@ class Cost(Protocol):
 class AdditiveCost(Cost, Protocol):
     """A sum of one term a feature, which never falls as the step grows. Search is exact on it."""
 
-    def price_list(self, people: pd.DataFrame) -> PriceList: ...
+    def price_list(self, people: pd.DataFrame | Encoded) -> PriceList: ...

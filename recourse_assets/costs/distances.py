@@ -15,7 +15,7 @@ from recourse_assets.arrays import Floats
 from recourse_assets.costs.base import Cost, PriceList
 from recourse_assets.costs.inputs import encode_change, encode_destinations
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode_amounts
+from recourse_assets.datasets.encoding import Encoded, encode_amounts
 from recourse_assets.datasets.reference import Column
 from recourse_assets.errors import RecourseError
 
@@ -30,13 +30,13 @@ def distance(name: str, data: Dataset) -> Cost:
     """One of DISTANCES, or `percentile`. Of these l0, l1, mad and percentile are additive."""
     columns = data.reference.columns
     costs: dict[str, Cost] = {
-        "l0": SumOfTerms(columns, _changed),
-        "l1": SumOfTerms(columns, _share_of_range),
-        "l2": NormOfTerms(columns, _share_of_range, _euclidean),
-        "mad": SumOfTerms(columns, _deviations),
-        "combo": NormOfTerms(columns, _share_of_range, _mean_of_four_norms),
-        "cdf": NormOfTerms(columns, _percentile_shift, _largest),
-        "percentile": SumOfTerms(columns, _log_percentile_shift),
+        "l0": SumOfTerms(name, columns, _changed),
+        "l1": SumOfTerms(name, columns, _share_of_range),
+        "l2": NormOfTerms(name, columns, _share_of_range, _euclidean),
+        "mad": SumOfTerms(name, columns, _deviations),
+        "combo": NormOfTerms(name, columns, _share_of_range, _mean_of_four_norms),
+        "cdf": NormOfTerms(name, columns, _percentile_shift, _largest),
+        "percentile": SumOfTerms(name, columns, _log_percentile_shift),
     }
     if name not in costs:
         raise RecourseError(f"There is no distance {name!r}. Use one of {', '.join(costs)}.")
@@ -44,7 +44,8 @@ def distance(name: str, data: Dataset) -> Cost:
 
 
 @dataclass(frozen=True, eq=False)
-class _Terms:
+class Distance:
+    name: str
     columns: Mapping[str, Column]
     term: Term
 
@@ -62,11 +63,11 @@ class _Terms:
         return np.fmax(self.term(self.columns[name], starts, ends), 0.0)
 
 
-class SumOfTerms(_Terms):
+class SumOfTerms(Distance):
     def __call__(self, before: pd.DataFrame, after: pd.DataFrame) -> Floats:
         return self.explain(before, after).to_numpy().sum(axis=1)
 
-    def price_list(self, people: pd.DataFrame) -> PriceList:
+    def price_list(self, people: pd.DataFrame | Encoded) -> PriceList:
         starts = dict(zip(self.columns, encode_amounts(people, self.columns).T, strict=True))
 
         def prices(name: str, destinations: NDArray[Any]) -> Floats:
@@ -77,7 +78,7 @@ class SumOfTerms(_Terms):
 
 
 @dataclass(frozen=True, eq=False)
-class NormOfTerms(_Terms):
+class NormOfTerms(Distance):
     norm: Callable[[Floats], Floats]
 
     def __call__(self, before: pd.DataFrame, after: pd.DataFrame) -> Floats:

@@ -17,7 +17,7 @@ from recourse_assets.costs.inputs import encode_change, encode_destinations, mov
 from recourse_assets.costs.stated_checks import DOWN, UP, Inspection
 from recourse_assets.costs.stated_price import Price
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode_amounts
+from recourse_assets.datasets.encoding import Encoded, encode_amounts
 from recourse_assets.decision.limits import Limits, limits_of
 from recourse_assets.errors import RecourseError
 from recourse_assets.formulas.parsing import Formula
@@ -40,7 +40,7 @@ def stated_cost(data: Dataset, prices: Mapping[str, str | float], unit: str = ""
     if faults := misfits(settings.prices, data.config):
         raise RecourseError(" ".join(faults))
     cost, people = StatedCost(data, settings.prices, unit), data.X.head(PEOPLE_TRIED)
-    for inspection in cost.inspections(data, people, limits_of(data, len(people))):
+    for inspection in cost.inspections(data, people, limits_of(data, len(people)), people.index):
         for direction in (DOWN, UP):
             inspection.refuse_if_undefined(direction)
     return cost
@@ -70,7 +70,7 @@ class StatedCost:
                 terms[rows, column] = price(profiles[rows], ends[rows, column, None])[:, 0]
         return pd.DataFrame(np.where(terms >= 0, terms, np.nan), before.index, list(self._price_of))
 
-    def price_list(self, people: pd.DataFrame) -> PriceList:
+    def price_list(self, people: pd.DataFrame | Encoded) -> PriceList:
         profiles = self._profiles(people)
 
         def prices(name: str, destinations: NDArray[Any]) -> Floats:
@@ -79,7 +79,9 @@ class StatedCost:
 
         return prices
 
-    def inspections(self, data: Dataset, people: pd.DataFrame, limits: Limits) -> list[Inspection]:
+    def inspections(
+        self, data: Dataset, people: pd.DataFrame | Encoded, limits: Limits, index: Any
+    ) -> list[Inspection]:
         """One for each feature of `data`, whose rules may differ from those it was stated under."""
         if _levels(data) != _levels(self._data):
             raise RecourseError(
@@ -88,11 +90,11 @@ class StatedCost:
             )
         profiles = self._profiles(people)
         return [
-            Inspection(self._price_of[name], data, profiles, limits, people.index)
+            Inspection(self._price_of[name], data, profiles, limits, index)
             for name in data.features
         ]
 
-    def _profiles(self, people: pd.DataFrame) -> Floats:
+    def _profiles(self, people: pd.DataFrame | Encoded) -> Floats:
         return self._data.derive(encode_amounts(people, self._data.features))
 
 

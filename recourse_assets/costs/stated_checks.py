@@ -4,7 +4,7 @@ The search's proofs need a price that is 0 or more and never falls as the step g
 and the longest step settle that for most formulas; for the rest, every step is priced.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +32,7 @@ class Inspection:
     data: Dataset
     profiles: Floats
     limits: Limits
-    index: pd.Index
+    index: pd.Index | Sequence[str]
 
     def blank(self, direction: int) -> Mask:
         """Whose price is blank for some move that way."""

@@ -3,7 +3,9 @@
 A number stays itself, a level becomes its position, a blank NaN, and an unknown level UNSEEN.
 """
 
+import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -31,11 +33,27 @@ class Typed(Protocol):
     def special(self) -> tuple[float, ...]: ...
 
 
-def encode(frame: pd.DataFrame, columns: Mapping[str, Typed]) -> Floats:
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """Rows that stand in for a frame, where building one would take longer than using it."""
+
+    matrix: Floats
+    columns: Mapping[str, Typed]
+
+    def __getitem__(self, name: str) -> pd.Series:
+        values = self.matrix[:, list(self.columns).index(name)]
+        return pd.Series(decode_values(values, self.columns[name]))
+
+
+def encode(frame: pd.DataFrame | Encoded, columns: Mapping[str, Typed]) -> Floats:
     """One row a person and one column a feature, in the order of `columns`.
 
     An action that the frame lacks is 0, and a category may come as its dummy columns.
     """
+    if isinstance(frame, Encoded):
+        if _layout(frame.columns) == _layout(columns):
+            return np.array(frame.matrix, order="F")
+        frame = decode(frame.matrix, frame.columns)
     dummies = {
         name: column
         for name, column in columns.items()
@@ -60,6 +78,10 @@ def encode(frame: pd.DataFrame, columns: Mapping[str, Typed]) -> Floats:
     return matrix
 
 
+def _layout(columns: Mapping[str, Typed]) -> list[tuple[str, tuple[str, ...]]]:
+    return [(name, column.levels) for name, column in columns.items()]
+
+
 def _encode_dummies(frame: pd.DataFrame, name: str, feature: Feature) -> Floats:
     names = list(feature.columns.values())
     flags = frame[names].astype("Float64").to_numpy(float, na_value=np.nan)
@@ -72,7 +94,7 @@ def _encode_dummies(frame: pd.DataFrame, name: str, feature: Feature) -> Floats:
     return level_positions(flags, feature)
 
 
-def encode_amounts(frame: pd.DataFrame, columns: Mapping[str, Typed]) -> Floats:
+def encode_amounts(frame: pd.DataFrame | Encoded, columns: Mapping[str, Typed]) -> Floats:
     """`encode` with special codes as blanks, for whatever would take one for an amount."""
     matrix = encode(frame, columns)
     for values, column in zip(matrix.T, columns.values(), strict=True):
@@ -113,6 +135,15 @@ def decode(
         for position, (name, column) in enumerate(columns.items())
     }
     return pd.DataFrame(values, index=index, copy=False)
+
+
+def readable(value: float, column: Typed) -> Any:
+    """One encoded value as plain Python: a level's name, a number, or None for a blank."""
+    if math.isnan(value) or (column.levels and value < 0):
+        return None
+    if column.levels:
+        return column.levels[int(value)]
+    return int(value) if column.kind != "real" and value == int(value) else float(value)
 
 
 def decode_values(values: Floats, column: Typed) -> Any:

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,13 +21,7 @@ class Grid(ABC):
 
     @staticmethod
     def of(feature: Feature) -> "Grid":
-        if feature.values:
-            return _Listed(np.array(feature.values, dtype=float))
-        step = Decimal(f"{step_of(feature):.15g}")
-        multiples = _Multiples(*map(float, step.as_integer_ratio()))
-        codes = np.array(feature.special, dtype=float)
-        gaps = multiples.count_below(codes[multiples.floor(codes) == codes])
-        return _WithGaps(multiples, gaps) if len(gaps) else multiples
+        return _grid(feature.values, 0 if feature.values else step_of(feature), feature.special)
 
     @abstractmethod
     def value(self, count: Floats) -> Floats: ...
@@ -101,6 +96,16 @@ class _WithGaps(Grid):
     def count_below(self, limit: Floats) -> Floats:
         count = self.whole.count_below(limit)
         return count - np.searchsorted(self.gaps, count, "right")
+
+
+@lru_cache(maxsize=4096)
+def _grid(values: tuple[float, ...], step: float, special: tuple[float, ...]) -> Grid:
+    if values:
+        return _Listed(np.array(values, dtype=float))
+    multiples = _Multiples(*map(float, Decimal(f"{step:.15g}").as_integer_ratio()))
+    codes = np.array(special, dtype=float)
+    gaps = multiples.count_below(codes[multiples.floor(codes) == codes])
+    return _WithGaps(multiples, gaps) if len(gaps) else multiples
 
 
 def step_of(feature: Feature) -> float:

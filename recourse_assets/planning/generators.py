@@ -20,9 +20,10 @@ from recourse_assets.planning.arguments import DEFAULT_CUTOFF, with_arguments
 from recourse_assets.planning.callers import as_frame, in_callers_types
 from recourse_assets.planning.finding import find_plans
 from recourse_assets.planning.inputs import encode_people
-from recourse_assets.planning.obstacles import find_obstacles
+from recourse_assets.planning.obstacles import Obstacles
 from recourse_assets.planning.overrides import match_overrides
 from recourse_assets.planning.plan_table import PlanColumns
+from recourse_assets.planning.solving import Solution
 from recourse_assets.search.findings import Findings
 from recourse_assets.search.generators.interventional_tree import most_harmful_first
 from recourse_assets.search.generators.keane_smyth import case_based
@@ -154,7 +155,6 @@ def _run_method(
 
     margins = np.where(found.has_plan, margin, np.nan)
     findings = Findings(task, before, margins, [found], Found.nothing(*start.shape))
-    columns = PlanColumns(decision, findings).of_plans(
-        people, find_obstacles(decision, findings, 1), "Not proven, as the method is a heuristic."
-    )
-    return in_callers_types(pd.DataFrame(columns, index=people.index), people, data)
+    why, unpriced = "Not proven, as the method is a heuristic.", np.zeros(start.shape, dtype=bool)
+    solution = Solution(findings, Obstacles.none(findings), why, unpriced)
+    return in_callers_types(PlanColumns(decision, solution).table(people), people, data)

@@ -1,49 +1,48 @@
 """What a row of the table has to say in words: why it has no score, no proof or no plan."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Mask
-from recourse_assets.costs.base import AdditiveCost, Cost
 from recourse_assets.datasets.encoding import decode_values
 from recourse_assets.decision.approval import Decision
 from recourse_assets.planning.obstacles import Obstacles
-from recourse_assets.search.findings import Findings
+from recourse_assets.planning.solving import Solution
 
 THE_SCORE = "The score"
 SHORT_OF_MARGIN = "This plan passes the cutoff, but not the whole margin."
 
 
-def notes_on(
-    findings: Findings,
-    people: pd.DataFrame,
-    decision: Decision,
-    obstacles: Obstacles,
-    why_unproven: str,
-) -> np.ndarray:
-    scorer, data, notes = decision.scorer, decision.data, np.full(len(people), "", dtype=object)
+def notes_on(decision: Decision, solution: Solution, given: Mapping[str, Any]) -> np.ndarray:
+    """`given` has the people's values as they came, by feature."""
+    findings, obstacles, scorer = solution.findings, solution.obstacles, decision.scorer
+    data, notes = decision.data, np.full(len(findings.task), "", dtype=object)
 
     def add(rows: Mask, text: Any) -> None:
         if rows.any():
             notes[rows] += np.where(notes[rows] == "", "", " ").astype(object) + text
 
     def add_list(members: Mask, names: Sequence[str], sentence: str) -> None:
-        opening, closing = sentence.split("{}")
-        rows = members.any(axis=1).astype(bool)
-        add(rows, opening + listed_names(members[rows], names) + closing)
+        if members.any():
+            (opening, closing), rows = sentence.split("{}"), np.any(members, axis=1)
+            add(rows, opening + listed_names(members[rows], names) + closing)
 
-    for column, (name, feature) in enumerate(data.with_derived.features.items()):
-        values = findings.before.values[:, column]
+    inputs = list(data.with_derived.features.items())
+    odd = np.isnan(findings.before.values).any(axis=0) | ~scorer.takes_level.all(axis=1)
+    for column in np.flatnonzero(odd):
+        (name, feature), values = inputs[column], findings.before.values[:, column]
         blank = np.isnan(values)
         if feature.has_levels:
-            given = people[name] if name in people else pd.Series(decode_values(values, feature))
-            unseen = blank & given.notna().to_numpy()
+            own = np.asarray(
+                given[name] if name in given else decode_values(values, feature), object
+            )
+            unseen = blank & pd.notna(own)
             refused = np.isin(values, np.flatnonzero(~scorer.takes_level[column]))
             for rows, fate in ((unseen, "counts as a blank"), (refused, "can't be scored")):
-                levels = given[rows].astype(str).to_numpy(dtype=object)
+                levels = own[rows].astype(str).astype(object)
                 add(rows, f"{name} is '" + levels + f"', a level that is new and so {fate}.")
         if not scorer.takes_blank[column]:
             fix = "supply what its formula reads" if name in data.derived else "supply it"
@@ -54,7 +53,11 @@ def notes_on(
 
     first, highest = findings.plans[0], findings.highest
     add(findings.margin < data.config.margin, SHORT_OF_MARGIN)
-    add(findings.before.rejected & ~first.proven, why_unproven)
+    unpriced = solution.unpriced & findings.before.rejected[:, None]
+    add(findings.before.rejected & ~first.proven & ~unpriced.any(axis=1), solution.why_unproven)
+    add_list(
+        unpriced, list(data.features), "Not proven, as the price of changing {} is blank for them."
+    )
     add(highest.has_plan & ~highest.proven, "A limit was reached, so best_score may be too low.")
 
     rules = _rule_names(decision)
@@ -81,19 +84,12 @@ def blocked_by(obstacles: Obstacles, decision: Decision) -> np.ndarray:
 def listed_names(members: Mask, names: Sequence[str]) -> np.ndarray:
     """For each row, the names of its True columns."""
     words, some = np.full(len(members), "", dtype=object), members.any(axis=1)
+    if not some.any():
+        return words
     sets, which = np.unique(members[some], axis=0, return_inverse=True)
     lists = ["; ".join(np.array(names)[each]) for each in sets]
     words[some] = np.array(lists, dtype=object)[which.ravel()]
     return words
-
-
-def why_unproven(decision: Decision, cost: Cost) -> str:
-    if decision.scorer.form is None:
-        why = decision.scorer.why_opaque.rstrip(".")
-        return f"Not proven, as the classifier can't be read: {why}."
-    if not isinstance(cost, AdditiveCost):
-        return "Not proven, as the cost doesn't add up by feature."
-    return "Not proven, as a limit was reached."
 
 
 def _rule_names(decision: Decision) -> list[str]:

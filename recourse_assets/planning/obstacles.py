@@ -1,6 +1,8 @@
 """What stands in the way of the people for whom it is proven that no plan exists."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from recourse_assets.decision.grid import Grid
 from recourse_assets.decision.moves import changed, may_make
 from recourse_assets.search.best_effort import exact_searcher
 from recourse_assets.search.findings import Findings
-from recourse_assets.search.tasks import Found, Task
+from recourse_assets.search.tasks import Found, Searcher, Task
 
 FINEST_STEPS = 2000
 """In a feature's range, when looking for a plan between its steps."""
@@ -33,48 +35,82 @@ class Obstacles:
     coarse: Mask
     """The features between whose steps a plan lies."""
 
-
-def find_obstacles(decision: Decision, findings: Findings, threads: int) -> Obstacles:
-    task, stuck, broken = findings.task, findings.impossible, findings.before.broken
-
-    def cheapest(easier: Decision, who: Mask) -> Found:
-        found = Found.nothing(*task.start.shape)
-        if who.any():
-            found[who] = exact_searcher(easier, None, threads).cheapest(task[who], BARE_CUTOFF)
-        return found
-
-    by_policy = stuck & ~findings.highest.has_plan & broken.any(axis=1)
-    by_score = stuck & ~by_policy
-    unreachable, against_score = np.zeros((2, *broken.shape), dtype=bool)
-    for column, rule in enumerate(decision.policy):
-        alone = cheapest(decision.policy_alone(rule), by_policy & broken[:, column])
-        unreachable[:, column] = alone.proven & ~alone.has_plan
-    if decision.data.config.policy and by_score.any():
-        lawless = cheapest(decision.with_settings(policy=()), by_score)
-        rows = lawless.has_plan
-        plans = decision.assess_plans(task.start[rows], lawless.chosen[rows], task.limits[rows])
-        against_score[rows] = plans.broken
-
-    coarse = np.zeros(task.start.shape, dtype=bool)
-    if finer := _with_finer_steps(decision, task[stuck]):
-        between = cheapest(finer, stuck)
-        rows = between.has_plan
-        coarse[rows] = _off_steps(decision, finer, task[rows], between.chosen[rows])
-    conflicting = broken & (by_policy & ~unreachable.any(axis=1))[:, None]
-    return Obstacles(unreachable, conflicting, by_score, against_score, coarse)
+    @classmethod
+    def none(cls, findings: Findings) -> Self:
+        rules = np.zeros((3, *findings.before.broken.shape), dtype=bool)
+        people = np.zeros(findings.task.start.shape, dtype=bool)
+        return cls(rules[0], rules[1], np.zeros(len(people), dtype=bool), rules[2], people)
 
 
-def _with_finer_steps(decision: Decision, task: Task) -> Decision | None:
-    """None if these people may move nothing that has a coarse step."""
-    data, movable = decision.data, np.any(task.limits.rise + task.limits.fall > 0, axis=0)
-    finer = {
-        name: feature.model_copy(update={"step": step})
-        for (name, feature), moves in zip(data.features.items(), movable, strict=True)
-        if moves and feature.step and (step := _finest_step(feature)) < feature.step
-    }
-    if not finer or decision.scorer.form is None:
-        return None
-    return Decision(decision.scorer, data.with_rules(features={**data.features, **finer}))
+@dataclass(frozen=True, eq=False)
+class ObstacleFinder:
+    """Asks easier questions: of one rule alone, of the score alone, and with finer steps."""
+
+    decision: Decision
+    threads: int
+
+    def __call__(self, findings: Findings) -> Obstacles:
+        obstacles, stuck = Obstacles.none(findings), findings.impossible
+        if not stuck.any():
+            return obstacles
+        task, broken = findings.task, findings.before.broken
+        by_policy = stuck & ~findings.highest.has_plan & broken.any(axis=1)
+        obstacles.score[:] = stuck & ~by_policy
+        for column in np.flatnonzero(broken[by_policy].any(axis=0)):
+            alone = _cheapest(self._rules_alone[column], task, by_policy & broken[:, column])
+            obstacles.unreachable[:, column] = alone.proven & ~alone.has_plan
+        only_together = by_policy & ~obstacles.unreachable.any(axis=1)
+        obstacles.conflicting[only_together] = broken[only_together]
+
+        if self.decision.data.config.policy and obstacles.score.any():
+            nearest = _cheapest(self._score_alone, task, obstacles.score)
+            rows = nearest.has_plan
+            plans = self.decision.assess_plans(
+                task.start[rows], nearest.chosen[rows], task.limits[rows]
+            )
+            obstacles.against_score[rows] = plans.broken
+        movable = (task.limits.rise + task.limits.fall > 0) & self._is_coarse
+        if (suspects := stuck & movable.any(axis=1)).any():
+            between = _cheapest(self._between_steps, task, suspects)
+            if (rows := between.has_plan).any():
+                chosen = between.chosen[rows]
+                obstacles.coarse[rows] = _off_steps(self.decision, self._finer, task[rows], chosen)
+        return obstacles
+
+    @cached_property
+    def _rules_alone(self) -> list[Searcher]:
+        return [self._searcher(self.decision.policy_alone(rule)) for rule in self.decision.policy]
+
+    @cached_property
+    def _score_alone(self) -> Searcher:
+        return self._searcher(self.decision.with_settings(policy=()))
+
+    @cached_property
+    def _between_steps(self) -> Searcher:
+        return self._searcher(self._finer)
+
+    @cached_property
+    def _is_coarse(self) -> Mask:
+        features, is_read = self.decision.data.features.values(), bool(self.decision.scorer.form)
+        return is_read & np.array([_finest_step(spec) < (spec.step or 0) for spec in features])
+
+    @cached_property
+    def _finer(self) -> Decision:
+        data = self.decision.data
+        features = {
+            name: spec.model_copy(update={"step": _finest_step(spec)}) if coarse else spec
+            for (name, spec), coarse in zip(data.features.items(), self._is_coarse, strict=True)
+        }
+        return Decision(self.decision.scorer, data.with_rules(features=features))
+
+    def _searcher(self, easier: Decision) -> Searcher:
+        return exact_searcher(easier, None, self.threads)
+
+
+def _cheapest(searcher: Searcher, task: Task, who: Mask) -> Found:
+    found = Found.nothing(*task.start.shape)
+    found[who] = searcher.cheapest(task[who], BARE_CUTOFF)
+    return found
 
 
 def _finest_step(feature: Feature) -> float:

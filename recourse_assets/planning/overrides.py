@@ -1,5 +1,6 @@
 """Personal rules, from a frame or the config's file, lined up with the people."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -11,8 +12,9 @@ from recourse_assets.datasets.reading.files import read_table
 from recourse_assets.datasets.reading.headers import Wanted
 from recourse_assets.datasets.reading.levels import read_text
 from recourse_assets.datasets.reading.numbers import read_numbers
+from recourse_assets.datasets.spelling import tidy
 from recourse_assets.decision.limits import limits_of
-from recourse_assets.errors import RecourseError
+from recourse_assets.errors import FieldError, RecourseError
 
 
 def match_overrides(overrides: pd.DataFrame | None, people: pd.DataFrame) -> pd.DataFrame | None:
@@ -66,3 +68,13 @@ def overrides_by_id(overrides: pd.DataFrame, people: People, data: Dataset) -> p
             "but these people lack that column. Add it to their file."
         )
     return overrides.reindex(people.ids).set_axis(people.X.index)
+
+
+def filed_for(overrides: pd.DataFrame | None, person: Any, data: Dataset) -> dict[str, Any]:
+    """One person's rules among those of `read_overrides`. A null id is someone who has none."""
+    if overrides is None or not isinstance(person, Mapping):
+        return {}
+    if (key := data.config.id) not in person:
+        raise FieldError(f"Personal rules are filed by {key!r}. Give it, or null.", str(key))
+    filed = tidy(person[key])
+    return overrides.loc[filed].dropna().to_dict() if filed in overrides.index else {}

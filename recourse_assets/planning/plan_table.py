@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recourse_assets.arrays import Floats, Ints, Mask
+from recourse_assets.arrays import Floats, Mask
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import decode_values
 from recourse_assets.decision.approval import Decision
 from recourse_assets.formulas.parsing import Formula
 from recourse_assets.planning.notes import blocked_by, notes_on
-from recourse_assets.planning.obstacles import Obstacles
-from recourse_assets.planning.statuses import OF_A_SEARCH
+from recourse_assets.planning.solving import Solution
+from recourse_assets.planning.statuses import OF_A_SEARCH, status_codes
 from recourse_assets.planning.wording import plans_in_words
-from recourse_assets.search.findings import Findings
 from recourse_assets.search.tasks import Found
 
 
@@ -44,20 +43,20 @@ class PlanColumns:
     """Makes the table's columns for one batch of people."""
 
     decision: Decision
-    findings: Findings
+    solution: Solution
     with_words: bool = False
 
-    def of_plans(
-        self, people: pd.DataFrame, obstacles: Obstacles, why_unproven: str
-    ) -> dict[str, Any]:
-        decision, findings, sign = self.decision, self.findings, self.decision.scorer.sign
-        first, *alternatives = _cheapest_first(findings.plans)
+    def table(self, people: pd.DataFrame) -> pd.DataFrame:
+        decision, findings, sign = self.decision, self.solution.findings, self.decision.scorer.sign
+        first, *alternatives = self.solution.plans
         before, approved = findings.before, findings.before.passes()
         values, cutoff = self._outcome(first)
         bound = np.where(first.proven, first.cost, np.fmin(first.bound, first.cost))
-        notes = notes_on(findings, people, decision, obstacles, why_unproven)
+        notes = notes_on(decision, self.solution, people)
         columns = {
-            "status": _texts(["approved", *OF_A_SEARCH], np.where(approved, 0, 1 + _status(first))),
+            "status": _texts(
+                ["approved", *OF_A_SEARCH], np.where(approved, 0, 1 + status_codes(first))
+            ),
             **self._words("", first),
             "cost": np.where(approved, 0.0, first.cost),
             "score_before": sign * before.score,
@@ -73,18 +72,22 @@ class PlanColumns:
         if isinstance(decision.cutoff, Formula):
             columns["cutoff"] = sign * before.cutoff
         if decision.policy:
-            columns["blocked_by"] = pd.array(blocked_by(obstacles, decision), dtype="str")
+            columns["blocked_by"] = pd.array(
+                blocked_by(self.solution.obstacles, decision), dtype="str"
+            )
         for number, plan in enumerate(alternatives, start=2):
             columns |= self._further(alternative_prefix(number), plan, plan.has_plan)
-        return columns
-
-    def of_tiers(self, tier: Ints, plan: Found) -> dict[str, Any]:
-        names = _texts([*self.decision.data.config.tiers, None], tier)
-        return {"tier.name": names} | self._further("tier.", plan, tier >= 0)
+        if self.solution.tiers:
+            tier, plan = self.solution.tiers
+            columns["tier.name"] = _texts([*decision.data.config.tiers, None], tier)
+            columns |= self._further("tier.", plan, tier >= 0)
+        return pd.DataFrame(columns, index=people.index)
 
     def _further(self, prefix: str, plan: Found, shown: Mask) -> dict[str, Any]:
         return {
-            f"{prefix}status": _texts([*OF_A_SEARCH, None], np.where(shown, _status(plan), -1)),
+            f"{prefix}status": _texts(
+                [*OF_A_SEARCH, None], np.where(shown, status_codes(plan), -1)
+            ),
             **self._words(prefix, plan),
             f"{prefix}cost": plan.cost,
             f"{prefix}score_after": self.decision.scorer.sign * plan.score,
@@ -95,35 +98,17 @@ class PlanColumns:
         """The values that the plan leads to, and the cutoff there."""
         program = self.decision.for_plans
         wanted = (*program.values, program.cutoff)
-        results = self.decision.follow(self.findings.task.start, plan.chosen, wanted)
+        results = self.decision.follow(self.solution.findings.task.start, plan.chosen, wanted)
         return results[:, :-1], results[:, -1]
 
     def _words(self, prefix: str, plan: Found) -> dict[str, Any]:
         if not self.with_words:
             return {}
         return {
-            f"{prefix}plan": plans_in_words(self.decision, self.findings.task.start, plan.chosen)
+            f"{prefix}plan": plans_in_words(
+                self.decision, self.solution.findings.task.start, plan.chosen
+            )
         }
-
-
-def _status(plan: Found) -> Ints:
-    return 2 * ~plan.has_plan + ~plan.proven
-
-
-def _cheapest_first(plans: list[Found]) -> list[Found]:
-    """After a search that proved nothing, a later plan may cost less than an earlier one."""
-    if len(plans) == 1:
-        return plans
-    costs = np.array([plan.cost for plan in plans])
-    order = np.argsort(costs, axis=0, kind="stable")
-    # Proven plans are in order already, and must not swap places over a rounding of their costs.
-    order[:, np.all([plan.proven | ~plan.has_plan for plan in plans], axis=0)] = np.c_[: len(plans)]
-    ordered = [Found.nothing(*plan.chosen.shape) for plan in plans]
-    for place, sources in zip(ordered, order, strict=True):
-        for source in np.unique(sources):
-            place[sources == source] = plans[source][sources == source]
-    ordered[0].proven[:], ordered[0].bound[:] = plans[0].proven, plans[0].bound
-    return ordered
 
 
 def _texts(words: Sequence[str | None], positions: np.ndarray) -> Any:

@@ -1,12 +1,17 @@
 """The planner: one model, one dataset's rules and one cost, ready for any number of people."""
 
 import os
+import threading
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.reading import read_model
 from recourse_assets.classifiers.recorded import require_recorded
 from recourse_assets.classifiers.wiring import single_precision
@@ -16,19 +21,28 @@ from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.approval import Decision
 from recourse_assets.decision.limits import limits_of
+from recourse_assets.errors import FieldError
+from recourse_assets.planning.advice import Advice
+from recourse_assets.planning.adviser import Adviser
 from recourse_assets.planning.blanks import decisive_blanks
 from recourse_assets.planning.callers import Someone, as_frame, in_callers_types
-from recourse_assets.planning.inputs import check_counts, check_effort, encode_people
-from recourse_assets.planning.notes import why_unproven
-from recourse_assets.planning.obstacles import find_obstacles
-from recourse_assets.planning.overrides import match_overrides, overrides_by_id, read_overrides
+from recourse_assets.planning.inputs import (
+    MOST_ALTERNATIVES,
+    check_counts,
+    check_effort,
+    encode_people,
+)
+from recourse_assets.planning.overrides import (
+    filed_for,
+    match_overrides,
+    overrides_by_id,
+    read_overrides,
+)
 from recourse_assets.planning.plan_table import PlanColumns, value_columns
 from recourse_assets.planning.progress import Progress, ProgressCounter
-from recourse_assets.planning.reasons import principal_reasons
-from recourse_assets.planning.unpriced import priced_limits, without_proofs
-from recourse_assets.search.best_effort import BestEffortSearcher
-from recourse_assets.search.findings import search_batch, search_tiers
-from recourse_assets.search.tasks import Task
+from recourse_assets.planning.reasons import Reasons
+from recourse_assets.planning.solving import Solver
+from recourse_assets.planning.versions import versions_of
 
 BATCH = 2**16
 
@@ -36,15 +50,63 @@ BATCH = 2**16
 class Planner:
     """Every setting comes from `data`. `favourable` is a column of the model's `predict_proba`."""
 
+    # A bundle has no table to work these out from, so it brings them.
+    _background: Floats | None = None
+    _versions: Mapping[str, str] | None = None
+
     def __init__(
         self, model: Any, data: Dataset, cost: Cost, *, favourable: int | None = None
     ) -> None:
         check_cost(cost)
         check_effort(data.config.plans.time_limit, data.config.plans.alternatives)
         self._model, self._data, self._cost, self._favourable = model, data, cost, favourable
+        self._solvers: dict[tuple[tuple[str, ...], int], Solver] = {}
         self._decisions: dict[tuple[str, ...], Decision] = {}
+        self._lock = threading.RLock()
         if data.recorded is not None:
             require_recorded(self._decision(data.X).scorer, data.people(), "the table", data)
+
+    @property
+    def data(self) -> Dataset:
+        return self._data
+
+    def advise(
+        self,
+        person: Mapping[str, Any] | pd.Series,
+        *,
+        overrides: Mapping[str, Any] | None = None,
+        alternatives: int | None = None,
+    ) -> Advice:
+        """The decision on one person, with its reasons and plans. Any thread may call this.
+
+        `overrides` are personal rules, laid over any that the config's file has for their id.
+        """
+        person = person.to_dict() if isinstance(person, pd.Series) else person
+        count = self._data.config.plans.alternatives if alternatives is None else alternatives
+        if count not in range(1, MOST_ALTERNATIVES + 1):
+            raise FieldError(f"alternatives must be 1 to {MOST_ALTERNATIVES}.", "alternatives")
+        rules = filed_for(self._filed_overrides, person, self._data) | dict(overrides or {})
+        return self._adviser.advise(person, rules, count)
+
+    def assess(self, person: Mapping[str, Any] | pd.Series) -> Advice:
+        """`advise` with no search for plans. The status is `approved`, `declined` or `unknown`."""
+        return self._adviser.assess(person.to_dict() if isinstance(person, pd.Series) else person)
+
+    def with_limits(
+        self, *, node_limit: int | None = None, time_limit: float | None = None
+    ) -> Self:
+        """The same planner, with other limits on each search."""
+        check_counts(node_limit=node_limit)
+        check_effort(time_limit, 1)
+        given = {"node_limit": node_limit, "time_limit": time_limit}
+        config, adviser = self._data.config, self._adviser
+        plans = config.plans.model_copy(update={k: v for k, v in given.items() if v is not None})
+        other = copy(self)
+        other._data = self._data.with_rules(config=config.model_copy(update={"plans": plans}))
+        other._decisions = {(): Decision(adviser.solver.decision.scorer, other._data)}
+        other._solvers = {}
+        other._adviser = replace(adviser, solver=other._solver(None, 1))
+        return other
 
     def plans(
         self,
@@ -65,7 +127,8 @@ class Planner:
         ).reset_index(drop=True)
         decision, before = self._decision(people.X), encode_people(people.X, data)
         rows = np.flatnonzero(plans["status"] != "approved")
-        why = principal_reasons(decision, encode(people.X.iloc[rows], data.features))
+        reasons = Reasons(decision, self._background)
+        why = reasons.table(encode(people.X.iloc[rows], data.features))
         why["decisive_blanks"] = decisive_blanks(decision, before[rows])
         parts = [
             pd.DataFrame({"id": _text(people.ids, plans), "group": _text(people.group, plans)}),
@@ -95,21 +158,18 @@ class Planner:
         start, decision = encode_people(people.X, data), self._decision(people.X)
         require_recorded(decision.scorer, people, "the people", data)
         limits = limits_of(data, len(start), overrides=self._overrides(people, overrides))
-        limits, unpriced = priced_limits(self._cost, data, start, people.X.index, limits)
-        everyone, unproven = Task.of(start, limits), why_unproven(decision, self._cost)
-        searcher = BestEffortSearcher(decision, self._cost, threads)
+        solver, alternatives = self._solver(people.X, threads), data.config.plans.alternatives
 
         tables, counter = [], ProgressCounter(progress, len(start))
         for first in range(0, max(len(start), 1), BATCH):
             rows = slice(first, first + BATCH)
-            findings = search_batch(searcher, decision, everyone[rows], counter.add)
-            maker, batch = PlanColumns(decision, findings, words), people.X.iloc[rows]
-            columns = maker.of_plans(batch, find_obstacles(decision, findings, threads), unproven)
-            if data.config.tiers:
-                columns |= maker.of_tiers(*search_tiers(searcher, decision, findings))
-            tables.append(pd.DataFrame(columns, index=batch.index))
+            batch = people.X.iloc[rows]
+            solution = solver.solve(
+                start[rows], limits[rows], batch.index, alternatives, counter.add
+            )
+            tables.append(PlanColumns(decision, solution, words).table(batch))
             counter.report(min(first + BATCH, len(start)))
-        table = without_proofs(pd.concat(tables), unpriced, data)
+        table = pd.concat(tables)
         return in_callers_types(table, people.X, data) if is_callers else table
 
     def _as_people(self, people: Someone | People) -> People:
@@ -123,13 +183,30 @@ class Planner:
             recorded=frame.get(config.recorded_score),
         )
 
-    def _decision(self, people: pd.DataFrame) -> Decision:
+    @cached_property
+    def _adviser(self) -> Adviser:
+        solver, unit = self._solver(None, 1), getattr(self._cost, "unit", "")
+        versions = self._versions or versions_of(solver.decision, self._cost)
+        return Adviser(solver, Reasons(solver.decision, self._background), versions, unit)
+
+    def _decision(self, people: pd.DataFrame | None) -> Decision:
         """The model is read once for each precision that people come in."""
-        singles = single_precision(people, self._data.features)
-        if singles not in self._decisions:
-            scorer = read_model(self._model, self._data, self._favourable, people)
-            self._decisions[singles] = Decision(scorer, self._data)
-        return self._decisions[singles]
+        singles = self._singles(people)
+        with self._lock:
+            if singles not in self._decisions:
+                scorer = read_model(self._model, self._data, self._favourable, people)
+                self._decisions[singles] = Decision(scorer, self._data)
+            return self._decisions[singles]
+
+    def _solver(self, people: pd.DataFrame | None, threads: int) -> Solver:
+        key = self._singles(people), threads
+        with self._lock:
+            if key not in self._solvers:
+                self._solvers[key] = Solver(self._decision(people), self._cost, threads)
+            return self._solvers[key]
+
+    def _singles(self, people: pd.DataFrame | None) -> tuple[str, ...]:
+        return () if people is None else single_precision(people, self._data.features)
 
     def _overrides(self, people: People, given: pd.DataFrame | None) -> pd.DataFrame | None:
         """A caller's personal rules replace those of the config's file."""

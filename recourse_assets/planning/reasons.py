@@ -1,16 +1,17 @@
 """Why a person was rejected: the policy rules that they break, then what pulls the score down."""
 
-from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.classifiers.attribution.shapley import explainer
-from recourse_assets.classifiers.forms import Scorer, unseen_as_blank
+from recourse_assets.classifiers.forms import Explainer, Scorer, unseen_as_blank
 from recourse_assets.config.features import Feature
+from recourse_assets.datasets.encoding import Encoded, encode_amounts
 from recourse_assets.datasets.wording import value_for_applicant
-from recourse_assets.decision.approval import Decision
+from recourse_assets.decision.approval import Assessment, Decision
 from recourse_assets.planning.notes import listed_names
 
 RANKS = (1, 2, 3, 4)
@@ -18,46 +19,80 @@ _NEGLIGIBLE = 1e-9
 _PEOPLE_AT_ONCE = 20_000
 
 
-def principal_reasons(decision: Decision, people: Floats) -> pd.DataFrame:
-    """Up to four reasons for each of the encoded `people`, and their codes if the lender has any.
-
-    Broken rules come first, in the policy's order. Unless the score passes, the inputs that most
-    lower it beside approved people's follow, worst first. A person whom the classifier can't
-    score gets the values that it refuses instead.
+class Reasons:
+    """Broken rules come first, in the policy's order. Unless the score passes, the inputs that most
+    lower it beside approved people's follow, worst first, less any with the code of a broken rule.
+    A person whom the classifier can't score gets the values that it refuses instead.
     """
-    scorer, inputs = decision.scorer, list(decision.data.with_derived.features.values())
-    has_levels = np.array([feature.has_levels for feature in inputs])
-    known = unseen_as_blank(people, has_levels[: people.shape[1]])
-    assessed = decision.assess(known)
-    values = np.hstack([people, assessed.values[:, people.shape[1] :]])
-    refused = _refused(scorer, assessed.values, has_levels)
-    unscored, harm = refused.any(axis=1).astype(bool), -refused.astype(float)
-    too_low = np.flatnonzero(~unscored & (assessed.score <= assessed.cutoff))
-    if len(too_low):
-        explain = explainer(scorer, decision.background())
-        for rows in np.array_split(too_low, -(-len(too_low) // _PEOPLE_AT_ONCE)):
-            harm[rows] = explain(assessed.values[rows])
-    ranked = _worst(np.hstack([np.where(assessed.broken, -np.inf, 0), harm]))
 
-    words = np.full(ranked.shape, None)
-    for rule, phrases in enumerate(_rule_phrases(decision, known, assessed.broken)):
-        person, rank = np.nonzero(ranked == rule)
-        words[person, rank] = phrases[person]
-    for column, feature in enumerate(inputs):
-        for is_refused in (False, True):
-            places = (ranked == len(decision.policy) + column) & (unscored == is_refused)[:, None]
-            words[places] = _phrases(feature, values[places.any(axis=1), column], is_refused)
-    columns = {f"reason_{rank}": words[:, rank - 1] for rank in RANKS}
-    codes = [rule.code for rule in decision.policy] + [feature.code for feature in inputs]
-    if any(codes):
-        ranked_codes = np.array([code or None for code in [*codes, ""]])[ranked]
-        columns |= {f"code_{rank}": ranked_codes[:, rank - 1] for rank in RANKS}
-    return pd.DataFrame(columns, dtype="str")
+    def __init__(self, decision: Decision, background: Floats | None = None) -> None:
+        self._decision, self._given_background = decision, background
+        self._inputs = list(decision.data.with_derived.features.values())
+        self._has_levels = np.array([feature.has_levels for feature in self._inputs])
+        self.names = [None] * len(decision.policy) + list(decision.data.with_derived.features)
+        self.codes = [each.code or None for each in (*decision.policy, *self._inputs)]
+
+    @cached_property
+    def background(self) -> Floats:
+        given = self._given_background
+        return self._decision.background() if given is None else given
+
+    def table(self, people: Floats) -> pd.DataFrame:
+        """Up to four for each of the encoded `people`, with their codes if the lender has any."""
+        known = unseen_as_blank(people, self._has_levels[: people.shape[1]])
+        ranked, words = self.ranked(people, self._decision.assess(known))
+        columns = {f"reason_{rank}": words[:, rank - 1] for rank in RANKS}
+        if any(self.codes):
+            codes = np.array([*self.codes, None])[ranked]
+            columns |= {f"code_{rank}": codes[:, rank - 1] for rank in RANKS}
+        return pd.DataFrame(columns, dtype="str")
+
+    def ranked(self, people: Floats, assessed: Assessment) -> tuple[Ints, np.ndarray]:
+        """Each reason's place in `names` and `codes`, or -1, and its words."""
+        rules, width = len(self._decision.policy), people.shape[1]
+        values = np.hstack([people, assessed.values[:, width:]])
+        refused = _refused(self._decision.scorer, assessed.values, self._has_levels)
+        unscored, harm = np.any(refused, axis=1), -refused.astype(float)
+        too_low = np.flatnonzero(~unscored & (assessed.score <= assessed.cutoff))
+        for first in range(0, len(too_low), _PEOPLE_AT_ONCE):
+            rows = too_low[first : first + _PEOPLE_AT_ONCE]
+            harm[rows] = self._explain(assessed.values[rows])
+        for code, broken in zip(self.codes, assessed.broken.T, strict=False):
+            if code and broken.any():
+                harm[np.ix_(broken & ~unscored, [own == code for own in self.codes[rules:]])] = 0
+        ranked = _worst(np.hstack([np.where(assessed.broken, -np.inf, 0), harm]))
+
+        words = np.full(ranked.shape, None)
+        for place in np.unique(ranked[ranked >= 0]).tolist():
+            person, rank = np.nonzero(ranked == place)
+            if place < rules:
+                words[person, rank] = self._rule_phrases(place, assessed.values[person, :width])
+            else:
+                feature, own = self._inputs[place - rules], values[person, place - rules]
+                words[person, rank] = _phrases(feature, own, unscored[person])
+        return ranked, words
+
+    @cached_property
+    def _explain(self) -> Explainer:
+        return explainer(self._decision.scorer, self.background)
+
+    def _rule_phrases(self, rule: int, people: Floats) -> np.ndarray:
+        """For people who break it. One that failed on a blank says so."""
+        decision, program = self._decision, self._decision.for_people
+        phrases = np.full(len(people), decision.policy[rule].wording, dtype=object)
+        if (rows := decision.unchecked(people)[:, rule]).any():
+            features = decision.data.features
+            blank = np.isnan(encode_amounts(Encoded(people[rows], features), features))
+            blank &= program.sources(program.policy[rule])
+            names = listed_names(blank, [spec.description for spec in features.values()])
+            lacking = np.where(names == "", "", " without a value for: " + names)
+            phrases[rows] += " (assumed, as it can't be checked" + lacking + ")"
+        return phrases
 
 
 def _refused(scorer: Scorer, values: Floats, has_levels: Mask) -> Mask:
     refused = (np.isnan(values) & ~scorer.takes_blank) | scorer.in_no_bin(values)
-    for column in np.flatnonzero(has_levels):
+    for column in np.flatnonzero(has_levels & ~scorer.takes_level.all(axis=1)):
         levels = np.flatnonzero(~scorer.takes_level[column])
         refused[:, column] |= np.isin(values[:, column], levels)
     return refused
@@ -65,30 +100,20 @@ def _refused(scorer: Scorer, values: Floats, has_levels: Mask) -> Mask:
 
 def _worst(values: Floats) -> Ints:
     """The columns with the most negative values, and -1 where there are too few."""
-    values = np.pad(values.round(12), ((0, 0), (0, len(RANKS))))
+    values = np.hstack([values.round(12), np.zeros((len(values), len(RANKS)))])
     order = np.argsort(values, axis=1, kind="stable")[:, : len(RANKS)]
     return np.where(np.take_along_axis(values, order, axis=1) < -_NEGLIGIBLE, order, -1)
 
 
-def _rule_phrases(decision: Decision, people: Floats, broken: Mask) -> Iterator[np.ndarray]:
-    """For each rule, its wording for each person. One that failed on a blank says so."""
-    features, program = decision.data.features.values(), decision.for_people
-    pairs = zip(people.T, features, strict=True)
-    blank = np.column_stack([np.isnan(own) | np.isin(own, spec.special) for own, spec in pairs])
-    unchecked, reads = decision.unchecked(people) & broken, program.sources(*program.policy)
-    for column, rule in enumerate(decision.policy):
-        phrases, rows = np.full(len(people), rule.wording, dtype=object), unchecked[:, column]
-        names = listed_names(blank[rows] & reads[column], [spec.description for spec in features])
-        lacking = np.where(names == "", "", " without a value for: " + names)
-        phrases[rows] += " (assumed, as it can't be checked" + lacking + ")"
-        yield phrases
-
-
-def _phrases(feature: Feature, values: Floats, refused: bool) -> np.ndarray:
-    if feature.is_number:  # All its known amounts are worded alike.
+def _phrases(feature: Feature, values: Floats, refused: Mask) -> np.ndarray:
+    """Each distinct case is worded once. All of a number's known amounts are one case."""
+    if feature.is_number:
         values = np.where(np.isnan(values) | np.isin(values, feature.special), values, np.inf)
-    which, cases = pd.factorize(values, use_na_sentinel=False)
-    return np.array([_phrase(feature, value, refused) for value in cases], dtype=object)[which]
+    cases = np.empty(len(values), dtype=complex)
+    cases.real, cases.imag = values, refused
+    which, distinct = pd.factorize(cases, use_na_sentinel=False)
+    phrases = [_phrase(feature, case.real, bool(case.imag)) for case in distinct]
+    return np.array(phrases, dtype=object)[which]
 
 
 def _phrase(feature: Feature, value: float, refused: bool) -> str:

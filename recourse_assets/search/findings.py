@@ -29,14 +29,16 @@ class Findings:
         return self.before.rejected & self.plans[0].proven & ~self.plans[0].has_plan
 
 
-def search_batch(searcher: Searcher, decision: Decision, task: Task, tick: Tick) -> Findings:
+def search_batch(
+    searcher: Searcher, decision: Decision, task: Task, alternatives: int, tick: Tick
+) -> Findings:
     config, before = decision.data.config, decision.assess(task.start)
     tick(int((~before.rejected).sum()))
     first, margin = _within_margin(searcher, task, before.rejected, Aim(config.margin), tick)
     findings = Findings(task, before, margin, [first], Found.nothing(*task.start.shape))
     if (stuck := findings.impossible).any():
         findings.highest[stuck] = searcher.highest(task[stuck])
-    while len(findings.plans) < config.plans.alternatives:
+    while len(findings.plans) < alternatives:
         findings.plans.append(_next_alternative(searcher, task, findings.plans, margin))
     return findings
 

@@ -14,7 +14,7 @@ from recourse_assets.classifiers.reading import read_model
 from recourse_assets.datasets.encoding import decode, encode
 from recourse_assets.decision.approval import Decision
 from recourse_assets.planning.blanks import blanks_warning, decisive_blanks
-from recourse_assets.planning.reasons import principal_reasons
+from recourse_assets.planning.reasons import Reasons
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.classifiers import zoo
 
@@ -113,7 +113,7 @@ def applicants(*rows):
 
 def reasons_of(scorer, people, data, cutoff=0.5):
     decision = Decision(scorer, data).with_settings(cutoff=cutoff)
-    return principal_reasons(decision, encode(people, data.features)).set_axis(people.index)
+    return Reasons(decision).table(encode(people, data.features)).set_axis(people.index)
 
 
 def blanks_of(scorer, people, data, cutoff):

@@ -18,7 +18,7 @@ from recourse_assets.costs.base import PriceList
 from recourse_assets.costs.effort.profile import Profile
 from recourse_assets.costs.inputs import encode_change, encode_destinations, moved
 from recourse_assets.costs.learned import LearnedCost, Scale
-from recourse_assets.datasets.encoding import encode_amounts
+from recourse_assets.datasets.encoding import Encoded, encode_amounts
 
 LOG_LIMIT = 30.0  # a term stays within exp(±30), so it is never zero or infinite
 
@@ -58,7 +58,7 @@ class Effort(LearnedCost):
             parts[rows, position] = terms
         return pd.DataFrame(parts, index=before.index, columns=list(self.card.features))
 
-    def price_list(self, people: pd.DataFrame) -> PriceList:
+    def price_list(self, people: pd.DataFrame | Encoded) -> PriceList:
         encoded = encode_amounts(people, self.card.features)
         profiles = self._profile(encoded)
         starts = dict(zip(self.card.features, encoded.T, strict=True))

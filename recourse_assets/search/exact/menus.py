@@ -10,7 +10,7 @@ from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.costs.base import AdditiveCost, PriceList
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import decode
+from recourse_assets.datasets.encoding import Encoded
 from recourse_assets.decision.grid import Grid
 from recourse_assets.decision.moves import check_value_count, may_choose, reach
 from recourse_assets.errors import RecourseError
@@ -37,7 +37,7 @@ def build_menu(scorer: Scorer, model: Model, data: Dataset, cost: AdditiveCost, 
 
     first_columns = np.cumsum([0, *(len(cells) for cells, _, _ in parts)])
     values, costs = np.empty((2, len(task), first_columns[-1]))
-    price_list = cost.price_list(decode(task.start, data.features))
+    price_list = cost.price_list(Encoded(task.start, data.features))
     for column, name in enumerate(data.features):
         cells, ends, allowed = parts[column]
         if len(cells):

@@ -1,0 +1,29 @@
+"""Short names for a model, rules and a cost, which change whenever their answers might."""
+
+from typing import Any
+
+import numpy as np
+
+from recourse_assets.costs.base import Cost
+from recourse_assets.costs.portable import cost_document
+from recourse_assets.decision.approval import Decision
+from recourse_assets.storage.fingerprints import digest, fingerprint
+
+_RULES = {"derived", "actions", "policy", "tiers", "margin", "score", "approve", "plans"}
+_DIGITS = 16
+
+
+def versions_of(decision: Decision, cost: Cost) -> dict[str, str]:
+    """A model is known by its scores for the reference's rows, in whatever form it was saved."""
+    data = decision.data
+    rules = data.config.model_dump(include=_RULES, exclude={"plans": {"overrides"}})
+    parts: dict[str, Any] = {
+        "model": digest(decision.reference.score.astype(np.float32).tobytes()),
+        "rules": fingerprint(
+            dict(data.features), rules, getattr(decision.cutoff, "text", decision.cutoff)
+        ),
+        "cost": fingerprint(
+            cost_document(cost) or getattr(cost, "__qualname__", type(cost).__name__)
+        ),
+    }
+    return {name: version[:_DIGITS] for name, version in parts.items()}
