@@ -199,6 +199,8 @@ class Scorer:
     """`score` for what `Dataset.derive` gives, which spares building a frame."""
     sign: int = 1
     """-1 where approval is below the cutoff."""
+    favourable: int | None = None
+    """The column of `predict_proba` that approves, if the score is a probability."""
     threshold: float | None = None
     """If the model has a threshold of its own, it approves exactly the scores above this."""
     takes_blank: Mask

@@ -97,6 +97,7 @@ def read_model(
         score=score,
         score_encoded=score_encoded,
         sign=reading.output.sign,
+        favourable=reading.output.favourable,
         threshold=threshold,
         takes_blank=reading.domain.takes_blank,
         takes_level=reading.domain.takes_level,

@@ -7,7 +7,7 @@ import warnings
 
 import typer
 
-from recourse_assets.cli import advice, cluster, labelling, running, setup, studies
+from recourse_assets.cli import advice, cluster, exporting, labelling, running, setup, studies
 from recourse_assets.cli.common import MISTAKE, ConfigOption, say, use_config
 from recourse_assets.errors import RecourseError
 
@@ -18,6 +18,7 @@ for command in (
     setup.init,
     advice.plan,
     advice.allocate,
+    exporting.export,
     labelling.estimate,
     labelling.pairs,
     labelling.agreement,

@@ -12,7 +12,7 @@ from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.derivation import Derivation
 from recourse_assets.datasets.encoding import encode
-from recourse_assets.datasets.reference import Reference, summarise
+from recourse_assets.datasets.reference import Column, Reference, summarise
 from recourse_assets.formulas.variables import Variable
 
 
@@ -80,8 +80,16 @@ class Dataset:
         """A copy whose `config` or `features` differ only in what plans may do or must reach."""
         copy = replace(self, **fields)
         if self.config.derived:
-            shared = ("derived", "_derivation", "_wide_reference")
+            shared = ("derived", "_derivation", "_derived_columns", "_wide_reference")
             vars(copy).update({name: getattr(self, name) for name in shared})
+        return copy
+
+    def with_statistics(
+        self, derived: Mapping[str, Feature], columns: Mapping[str, Column]
+    ) -> "Dataset":
+        """A copy that describes its derived values as another table had them."""
+        copy = replace(self)
+        vars(copy).update(derived=derived, _derived_columns=columns)
         return copy
 
     @property
@@ -94,13 +102,16 @@ class Dataset:
         return self._derivation(encoded)
 
     @cached_property
-    def _wide_reference(self) -> Reference:
-        columns = {
+    def _derived_columns(self) -> Mapping[str, Column]:
+        return {
             name: summarise(self.X[name].to_numpy(float), feature)
             for name, feature in self.derived.items()
         }
+
+    @cached_property
+    def _wide_reference(self) -> Reference:
         rows = self.derive(encode(self.reference.rows, self.features))[:, len(self.features) :]
-        return self.reference.widened(columns, rows)
+        return self.reference.widened(self._derived_columns, rows)
 
     @cached_property
     def _derivation(self) -> Derivation:

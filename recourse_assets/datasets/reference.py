@@ -66,7 +66,7 @@ class Reference(BaseModel):
 
     def widened(self, columns: Mapping[str, Column], rows: Floats) -> "Reference":
         """With more columns, whose values in the sample are `rows`."""
-        sample = tuple((*old, *new) for old, new in zip(self.sample, _as_sample(rows), strict=True))
+        sample = tuple((*old, *new) for old, new in zip(self.sample, as_sample(rows), strict=True))
         return Reference.model_construct(columns={**self.columns, **columns}, sample=sample)
 
 
@@ -79,10 +79,10 @@ def build_reference(
         for name, feature in features.items()
     }
     rows = encode(sample.head(SAMPLED_ROWS), features)
-    return Reference(columns=columns, sample=_as_sample(rows))
+    return Reference(columns=columns, sample=as_sample(rows))
 
 
-def _as_sample(rows: Floats) -> Any:
+def as_sample(rows: Floats) -> Any:
     return np.where(np.isnan(rows), None, rows).tolist()  # type: ignore[call-overload]
 
 

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from recourse_assets.datasets.dataset import People
 from recourse_assets.datasets.loading import read_people
 from recourse_assets.errors import RecourseError
-from recourse_assets.pipeline import classifiers, tables
+from recourse_assets.pipeline import tables
+from recourse_assets.pipeline.bundles import stored_planner
 from recourse_assets.pipeline.graph import STEPS, learns_its_cost
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.pricing import Pricing, pricing_of
@@ -53,10 +55,17 @@ def current_plans(partition: Partition) -> Artifact:
 
 def plans_for_file(partition: Partition, path: Path) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """Plans for the people in a file, and notes on how it was read."""
-    data = tables.stored_dataset(partition)
-    people = read_people(path, data)
-    cost = current_pricing(partition).cost(data)
+    people = read_people(path, tables.stored_dataset(partition))
+    return current_planner(partition).plans(people, progress=partition.progress), people.notes
+
+
+def current_planner(partition: Partition) -> Planner:
+    current_pricing(partition)
     up_to_date(partition, "classifier")
-    chosen = classifiers.stored_classifier(partition, data)
-    planner = Planner(chosen.model, data, cost, favourable=chosen.favourable)
-    return planner.plans(people, progress=partition.progress), people.notes
+    return stored_planner(partition)
+
+
+def planner_of(project: Project, dataset: str, labeller: str | None) -> tuple[Planner, People]:
+    """With the dataset's applicants."""
+    partition = partition_for(project, dataset, labeller)
+    return current_planner(partition), tables.stored_people(partition)

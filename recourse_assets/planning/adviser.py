@@ -63,7 +63,7 @@ class Adviser:
         """With a new level marked as such, and with it as a blank."""
         if not isinstance(person, Mapping):
             raise FieldError(f"The person is a {type(person).__name__}. Give a dict.", "person")
-        given = encode_person(person, self.solver.decision.data.features)
+        given = encode_person(person, self.solver.decision.data)
         return given, unseen_as_blank(given, self._has_levels)
 
     def _without_plans(self, given: Floats, assessed: Assessment, unless_approved: str) -> Advice:

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.classifiers.levels import typed_levels
+from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.config.features import Feature
 from recourse_assets.costs.inputs import check_frames
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode_values
-from recourse_assets.datasets.spelling import folded
+from recourse_assets.datasets.spelling import folded, level_key
 
 Someone: TypeAlias = pd.DataFrame | pd.Series | Mapping[str, Any]
 """A frame of people, or one person."""
@@ -30,6 +31,16 @@ def as_frame(people: Someone) -> pd.DataFrame:
     frame = people.to_pandas() if hasattr(people, "to_pandas") else people
     check_frames(people=frame)
     return frame
+
+
+def without_missing_codes(people: pd.DataFrame, config: DatasetConfig) -> pd.DataFrame:
+    """With blanks where a file's reader would put them."""
+    blanked = {}
+    for name in config.features.keys() & set(people.columns):
+        if codes := set(map(level_key, config.missing_codes(name))):
+            held = [value for value in people[name].unique() if level_key(value) in codes]
+            blanked[name] = people[name].mask(people[name].isin(held))
+    return people.assign(**blanked)
 
 
 def in_callers_types(plans: pd.DataFrame, people: pd.DataFrame, data: Dataset) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """One person's values, from a mapping, with each fault put down to its field."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,31 +10,32 @@ import pandas as pd
 from recourse_assets.arrays import Floats
 from recourse_assets.config.features import Feature
 from recourse_assets.config.size_limits import MAX_REAL
+from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.dummies import held_as_dummies
 from recourse_assets.datasets.encoding import encode, encode_values
-from recourse_assets.datasets.spelling import YES_NO, folded
+from recourse_assets.datasets.spelling import YES_NO, folded, level_key
 from recourse_assets.errors import FieldError, RecourseError
 
 
-def encode_person(person: Mapping[str, Any], features: Mapping[str, Feature]) -> Floats:
+def encode_person(person: Mapping[str, Any], data: Dataset) -> Floats:
     """One row, like `encode`'s. Other keys are ignored, and so is an action: it starts at 0."""
-    row = np.zeros((1, len(features)))
-    for column, (name, feature) in enumerate(features.items()):
+    row = np.zeros((1, len(data.features)))
+    for column, (name, feature) in enumerate(data.features.items()):
         if feature.columns and held_as_dummies(feature, pd.Index(list(person))):
             row[0, column] = _from_dummies(person, name, feature)
         elif feature.is_action:
             continue
         elif name in person:
-            row[0, column] = _encoded(person[name], name, feature)
+            row[0, column] = _encoded(person[name], name, feature, data.config.missing_codes(name))
         else:
             raise FieldError(f"{name!r} is missing. Give it, or null if it is blank.", name)
     return row
 
 
-def _encoded(value: Any, name: str, feature: Feature) -> float:
+def _encoded(value: Any, name: str, feature: Feature, missing: Sequence[object]) -> float:
     if not pd.api.types.is_scalar(value):
         raise FieldError(f"{name!r} must be one value, not a {type(value).__name__}.", name)
-    if pd.isna(value):
+    if pd.isna(value) or (missing and level_key(value) in map(level_key, missing)):
         return math.nan
     if feature.has_levels:
         known = value in feature.levels

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -25,7 +26,13 @@ from recourse_assets.errors import FieldError
 from recourse_assets.planning.advice import Advice
 from recourse_assets.planning.adviser import Adviser
 from recourse_assets.planning.blanks import decisive_blanks
-from recourse_assets.planning.callers import Someone, as_frame, in_callers_types
+from recourse_assets.planning.bundle import Bundle, read_bundle, write_bundle
+from recourse_assets.planning.callers import (
+    Someone,
+    as_frame,
+    in_callers_types,
+    without_missing_codes,
+)
 from recourse_assets.planning.inputs import (
     MOST_ALTERNATIVES,
     check_counts,
@@ -69,6 +76,29 @@ class Planner:
     @property
     def data(self) -> Dataset:
         return self._data
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """From a bundle, which is refused unless its model still gives the stored probe scores."""
+        bundle = read_bundle(Path(path))
+        scorer, data = bundle.decision.scorer, bundle.decision.data
+        planner = cls(bundle.model, data, bundle.cost, favourable=scorer.favourable)
+        planner._decisions[()], planner._filed_overrides = bundle.decision, bundle.overrides
+        planner._background, planner._versions = bundle.background, bundle.versions
+        return planner
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a bundle: one file with the model, the decision, the cost and the wording."""
+        adviser = self._adviser
+        bundle = Bundle(
+            model=self._model,
+            decision=adviser.solver.decision,
+            cost=self._cost,
+            background=adviser.reasons.background,
+            overrides=self._filed_overrides,
+            versions=adviser.versions,
+        )
+        write_bundle(bundle, Path(path))
 
     def advise(
         self,
@@ -120,8 +150,9 @@ class Planner:
 
         The columns and their types depend only on the config, so tables for slices can be joined.
         """
-        is_callers = not isinstance(people, People)
-        data, people = self._data, self._as_people(people)
+        data, is_callers = self._data, not isinstance(people, People)
+        if not isinstance(people, People):
+            people = self._as_people(without_missing_codes(as_frame(people), data.config))
         plans = self.search(
             people, words=True, overrides=overrides, threads=threads, progress=progress
         ).reset_index(drop=True)

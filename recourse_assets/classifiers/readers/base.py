@@ -49,6 +49,10 @@ class Reader:
         """The saved model, as it would be in memory."""
         raise NotImplementedError
 
+    def save(self, model: Any, stem: Path) -> Path:
+        """Writes the library's own file, for a model that skops can't be trusted with."""
+        raise NotImplementedError
+
     def recognises(self, model: Any) -> bool:
         """Whether a model is the library's, or is what `adapt` made of one."""
         return False

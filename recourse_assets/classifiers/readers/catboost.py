@@ -55,6 +55,10 @@ class CatBoostReader(Reader):
 
         return CatBoost().load_model(str(path), format=path.suffix.lower()[1:])
 
+    def save(self, model: Any, stem: Path) -> Path:
+        model.save_model(str(path := stem.with_suffix(".cbm")))
+        return path
+
     def recognises(self, model: Any) -> bool:
         kinds = ("CatBoost", "CatBoostClassifier", "CatBoostRegressor")
         return library_class(model, "catboost") in kinds

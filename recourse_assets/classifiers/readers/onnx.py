@@ -29,6 +29,12 @@ class OnnxReader(Reader):
         onnxruntime.disable_telemetry_events()
         return onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
 
+    def save(self, model: Any, stem: Path) -> Path:
+        """A session has no public way to give its model back."""
+        path = stem.with_suffix(".onnx")
+        path.write_bytes(model._model_bytes or Path(model._model_path).read_bytes())
+        return path
+
     def recognises(self, model: Any) -> bool:
         return library_class(model, "onnxruntime") == "InferenceSession"
 

@@ -20,6 +20,10 @@ class PointsReader(Reader):
     def load(self, path: Path, data: Dataset) -> Path:
         return path
 
+    def save(self, model: pd.DataFrame, stem: Path) -> Path:
+        model.to_csv(path := stem.with_suffix(".csv"), index=False)
+        return path
+
     def recognises(self, model: Any) -> bool:
         is_file = isinstance(model, str | Path) and self.opens(Path(model))
         return is_file or isinstance(model, pd.DataFrame | PointsCard)
