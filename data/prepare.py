@@ -1,6 +1,7 @@
 """Make the bundled tables from their published files: python data/prepare.py SOURCE_FOLDER.
 
-The folder holds adult.data, adult.test, german.data and heloc.csv; README.md says where from.
+The folder holds adult.data, adult.test, german.data, heloc.csv and loanapp.csv; README.md says
+where from.
 """
 
 import sys
@@ -62,8 +63,31 @@ def heloc(source: Path) -> pd.DataFrame:
     return table[(table.select_dtypes("number") >= 0).all(axis="columns")]
 
 
+def mortgage(source: Path) -> pd.DataFrame:
+    raw = pd.read_csv(source / "loanapp.csv")
+    income = raw.atotinc + raw.cototinc
+    down_payment = (raw.price - raw.loanamt).clip(lower=0)
+    columns = {
+        "price": 1000 * raw.price,
+        "appraisal": 1000 * raw.apr,
+        "loan": 1000 * raw.loanamt,
+        "liquid_assets": 1000 * (raw.liq.where(raw.liq < 999_000) - down_payment).clip(lower=0),
+        "income": income,
+        "housing_expense": raw.hexp,
+        "debt_payments": ((raw.obrat - raw.hrat) / 100 * income).clip(lower=0),
+        "meets_guidelines": raw.gdlin.where(raw.gdlin != 666),
+        "consumer_credit": raw.cons,
+        "bankruptcy": raw.pubrec,
+        "unverifiable": raw.unver,
+        "self_employed": raw["self"],
+        "approved": raw.approve,
+    }
+    race = raw[["white", "black", "hispan"]].idxmax(axis="columns").replace("hispan", "hispanic")
+    return pd.DataFrame(columns).round().astype("Int64").assign(race=race)
+
+
 if __name__ == "__main__":
-    for prepare in (adult, german, heloc):
+    for prepare in (adult, german, heloc, mortgage):
         prepare(Path(sys.argv[1])).to_csv(
             Path(__file__).parent / "tables" / f"{prepare.__name__}.csv.gz",
             index=False,

@@ -44,8 +44,8 @@ def masage(pool: Pool) -> Ints:
     score = pool.people.score
     if score is None or np.isnan(score[pool.people.eligible]).any():
         raise RecourseError(
-            "masage goes by distance from the cutoff; pass score, the classifier's chance of "
-            "approval, with a value for every rejected person who has a plan"
+            "masage goes by distance from the cutoff; pass score, which is higher for those nearer "
+            "to approval, with a value for every rejected person who has a plan"
         )
     rows = _eligible_by(pool, -score)
     if not len(rows):

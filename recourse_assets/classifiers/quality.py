@@ -1,4 +1,4 @@
-"""Which of a classifier's classes is the favourable one, and how well it tells them apart."""
+"""Which of a classifier's classes is the favourable one."""
 
 from typing import Any
 
@@ -11,7 +11,6 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.separation import separation
 from recourse_assets.datasets.spelling import YES_NO, folded, listed, matcher
 from recourse_assets.errors import RecourseError
-from recourse_assets.formulas.parsing import Formula
 
 _CHECKED_ROWS = 300
 CLEAR_STANDARD_ERRORS = 4
@@ -53,28 +52,6 @@ def favourable_class(model: Any, data: Dataset) -> int:
             f"{config.target} = {config.favourable!r} (AUC {area:.2f}). {settle}"
         )
     return 1
-
-
-def holdout_quality(
-    model: Any, data: Dataset, favourable: int, cutoff: float | Formula | None = None
-) -> dict[str, Any]:
-    """`accuracy` at the cutoff, by default the dataset's, `auc` and `rows`.
-
-    A figure is None where rows are too few. So is the accuracy, if the cutoff is a formula.
-    """
-    output = Output.of(data.config, favourable)
-    cutoff = data.config.cutoff if cutoff is None else cutoff
-    good, bad = _scores(model, data, np.flatnonzero(data.holdout), output)
-    rows = len(good) + len(bad)
-    accuracy = None
-    if rows and not isinstance(cutoff, Formula):
-        cutoff *= data.config.sign
-        accuracy = float((good > cutoff).sum() + (bad <= cutoff).sum()) / rows
-    return {
-        "accuracy": accuracy,
-        "auc": separation(good, bad)[0] if len(good) and len(bad) else None,
-        "rows": rows,
-    }
 
 
 def _spread_rows(data: Dataset) -> Ints:

@@ -40,7 +40,7 @@ def own_threshold(
     differ = (scores > threshold) != _approves(model, table, output)
     if np.isfinite(threshold) and np.all(np.abs(scores - threshold)[differ] <= _ROUNDING):
         return threshold
-    if "cutoff" in data.config.model_fields_set:
+    if data.config.states_cutoff:
         return None
     raise RecourseError(
         f"The {type(wrapper).__name__} decides by a decision_function that its probability doesn't "

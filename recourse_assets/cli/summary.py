@@ -3,14 +3,18 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from recourse_assets.pipeline.allocations import scores_past_cutoff
 from recourse_assets.pipeline.graph import assets_per, learns_its_cost
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import RECORDED, Project
 from recourse_assets.planning.statuses import WITH_PLAN
-from recourse_assets.report.wording import INFORMED, amount
+from recourse_assets.report.records import Facts
+from recourse_assets.report.wording import INFORMED, amount, cutoff_text, score_text
 from recourse_assets.report.writing import PAGE
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from recourse_assets.defs.launching import RunSummary
 
 LEARN_A_COST = (
@@ -65,22 +69,33 @@ def _table(planned: list[Partition]) -> Iterator[str]:
 def _example(planned: list[Partition]) -> Iterator[str]:
     """The plan of median cost in the first partition that has any, with stated prices first."""
     for partition in sorted(planned, key=lambda each: each.labeller_settings.kind != "stated"):
-        columns = ["id", "status", "cost", "plan", "score_before", "score_after"]
-        plans = partition.get("recourse_plans").table("plans", columns)
+        stored = partition.get("recourse_plans")
+        columns = ["id", "status", "cost", "plan", "reason_1", "score_before", "score_after"]
+        plans = stored.table("plans", columns).assign(past_cutoff=scores_past_cutoff(stored))
         plans = plans[plans["status"].isin(WITH_PLAN)].sort_values("cost", kind="stable")
         if len(plans):
             person = plans.iloc[len(plans) // 2]
             who = person["id"] if isinstance(person["id"], str) else f"row {person.name + 1}"
             proof = "proven cheapest" if person["status"] == "optimal" else "the best found"
-            if unit := partition.get("recourse_plans").facts.get("unit"):
+            if unit := stored.facts.get("unit"):
                 proof += f", at {amount(person['cost'])} {unit}"
             yield (
                 f"One rejected person's plan ({partition}, {who}; {proof}):\n  {person['plan']}\n"
-                f"  That takes their score from {person['score_before']:.2f} to "
-                f"{person['score_after']:.2f}; above {partition.settings.fixed_cutoff:g} "
-                "is approved."
+                f"  {_outcome(person, stored.facts)}"
             )
             return
+
+
+def _outcome(person: "pd.Series", facts: Facts) -> str:
+    before, after = (score_text(person[f"score_{when}"]) for when in ("before", "after"))
+    needed = f"{facts['approve']} {cutoff_text(facts['cutoff'])}"
+    if person["past_cutoff"] > 0:
+        return (
+            f"Their score of {before} was already {needed}. The policy declined them: "
+            f"{person['reason_1']}."
+        )
+    policy = " if the policy is met, as it then is" * bool(facts["declined"])
+    return f"That takes their score from {before} to {after}; {needed} is approved{policy}."
 
 
 def _notes(partition: Partition, planned: list[Partition]) -> Iterator[str]:

@@ -22,7 +22,6 @@ from recourse_assets.config.size_limits import (
 )
 from recourse_assets.config.sources import Place, Query, Source
 from recourse_assets.config.xgboost import XGBoostSettings
-from recourse_assets.errors import RecourseError
 from recourse_assets.formulas.parsing import Formula, suggestion
 
 Cell = bool | int | float | str
@@ -109,11 +108,9 @@ class DatasetConfig(Section):
         return -1 if self.approve == "below" else 1
 
     @property
-    def fixed_cutoff(self) -> float:
-        """The cutoff, for whatever can work only with one that is the same for everyone."""
-        if isinstance(self.cutoff, Formula):
-            raise RecourseError(f"This needs a cutoff that is a number, not {self.cutoff.text!r}.")
-        return self.cutoff
+    def states_cutoff(self) -> bool:
+        """If not, a model's own threshold holds."""
+        return "cutoff" in self.model_fields_set
 
     @property
     def action_features(self) -> dict[str, Feature]:
@@ -204,7 +201,7 @@ class DatasetConfig(Section):
     @model_validator(mode="after")
     def _cutoff_suits_the_score(self) -> Self:
         if self.score != "probability":
-            if "cutoff" not in self.model_fields_set:
+            if not self.states_cutoff:
                 raise ValueError(f'score = "{self.score}" needs a cutoff, in the same units')
         elif isinstance(self.cutoff, Formula):
             pass

@@ -30,13 +30,13 @@ def _number_or_formula(given: Any) -> float | Formula:
     return number
 
 
-def _written(value: float | Formula) -> float | str:
+def as_written(value: float | Formula) -> float | str:
     return value.text if isinstance(value, Formula) else value
 
 
-FormulaText = Annotated[Formula, PlainValidator(_parsed), PlainSerializer(_written)]
+FormulaText = Annotated[Formula, PlainValidator(_parsed), PlainSerializer(as_written)]
 """A formula that is read from its text, and written as it."""
-Cutoff = Annotated[float | Formula, PlainValidator(_number_or_formula), PlainSerializer(_written)]
+Cutoff = Annotated[float | Formula, PlainValidator(_number_or_formula), PlainSerializer(as_written)]
 
 
 class Derived(Section):
@@ -111,3 +111,7 @@ class PolicyRule(Section):
     @property
     def wording(self) -> str:
         return self.reason.rstrip(".") or f"The policy requires {self.require.text}"
+
+    @property
+    def coded_wording(self) -> str:
+        return self.wording + f" ({self.code})" * bool(self.code)

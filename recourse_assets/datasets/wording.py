@@ -57,9 +57,11 @@ def value_for_applicant(value: Any, feature: Feature, digits: int | None = None)
 
 def change_for_applicant(old: Any, new: Any, feature: Feature, digits: int | None = None) -> str:
     """ "Loan term: from 60 months to 36 months", "Wait 4 months", or the feature's `wording`."""
-    start, end = (value_for_applicant(value, feature, digits) for value in (old, new))
-    if start == end:  # A change too small to show gets more digits.
-        start, end = (value_for_applicant(value, feature, 12) for value in (old, new))
+    # A change too small to show gets more digits: as few as will do, if the value is computed.
+    for shown in range(digits, 13) if digits else (None, 12):
+        start, end = (value_for_applicant(value, feature, shown) for value in (old, new))
+        if start != end:
+            break
     if feature.wording:
         is_amount = feature.is_number and not pd.isna(new - old)
         change = _in_unit(abs(new - old), feature.unit, digits) if is_amount else end

@@ -71,8 +71,7 @@ class Decision:
     def cutoff(self) -> float | Formula:
         """As the user states it: not oriented. By default, the model's own threshold."""
         config, own = self.data.config, self.scorer.threshold
-        stated = "cutoff" in config.model_fields_set
-        return config.cutoff if stated or own is None else self.scorer.sign * own
+        return config.cutoff if config.states_cutoff or own is None else self.scorer.sign * own
 
     @cached_property
     def policy(self) -> tuple[PolicyRule, ...]:

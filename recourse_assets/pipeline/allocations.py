@@ -8,8 +8,9 @@ from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.recipes import Recipe, storing
 from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.tables import stored_people
+from recourse_assets.planning.cutoffs import past_cutoff
 from recourse_assets.planning.statuses import WITH_PLAN
-from recourse_assets.storage.artifacts import Contents
+from recourse_assets.storage.artifacts import Artifact, Contents
 
 
 def _contents(scope: Scope) -> Contents:
@@ -38,9 +39,8 @@ def candidates(partition: Partition) -> pd.DataFrame:
 
     There is a column `group` only if there are groups to compare: a day may bring just one.
     """
-    plans = partition.get("recourse_plans").table(
-        "plans", ["status", "score_before", "cost", "l1_cost"]
-    )
+    stored = partition.get("recourse_plans")
+    plans = stored.table("plans", ["status", "cost", "l1_cost"])
     people, planned = stored_people(partition), plans["status"].isin(WITH_PLAN)
     if not plans.index.equals(people.X.index):
         raise RecourseError(
@@ -54,7 +54,7 @@ def candidates(partition: Partition) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "approved": plans["status"] == "approved",
-            "score": plans["score_before"],
+            "score": scores_past_cutoff(stored),
             "cost": (plans["cost"] if people.money is None else people.money).where(planned),
             "plan_cost": plans["cost"].where(planned),
             "l1_cost": plans["l1_cost"].where(planned),
@@ -63,6 +63,13 @@ def candidates(partition: Partition) -> pd.DataFrame:
     if people.group is None or people.group.nunique() < 2:
         return table
     return table.assign(group=people.group)
+
+
+def scores_past_cutoff(plans: Artifact) -> pd.Series:
+    """`past_cutoff` of the stored plans, by the decision that they were made under."""
+    cutoff = plans.facts.get("cutoff", 0)
+    table = plans.table("plans", ["score_before", *["cutoff"] * isinstance(cutoff, str)])
+    return past_cutoff(table, cutoff, -1 if plans.facts.get("approve") == "below" else 1)
 
 
 def advantaged_among(partition: Partition, people: pd.DataFrame) -> str | None:

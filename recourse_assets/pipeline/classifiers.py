@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
+from math import isclose
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,13 @@ from recourse_assets.classifiers.files import (
     classifier_to_bytes,
     load_classifier,
 )
-from recourse_assets.classifiers.quality import favourable_class, holdout_quality
+from recourse_assets.classifiers.quality import favourable_class
 from recourse_assets.classifiers.reading import on_any_row, read_model
 from recourse_assets.classifiers.recorded import compare_recorded, unchecked
+from recourse_assets.config.decision import as_written
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.decision.approval import Decision
+from recourse_assets.decision.quality import holdout_quality
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.graph import SAME_SCORES, TABLE
 from recourse_assets.pipeline.narrowing import by_content, narrowed
@@ -41,6 +45,9 @@ class Classifier:
     favourable: int
     """Its column of `predict_proba`."""
 
+    def decision(self, data: Dataset) -> Decision:
+        return Decision(read_model(self.model, data, self.favourable), data)
+
 
 def _origin(scope: Scope) -> str:
     """What the model itself comes from. Judging it by another cutoff makes no new model."""
@@ -58,7 +65,9 @@ def _classifier(scope: Scope) -> Artifact:
     return refresh(scope, lambda: _contents(scope))
 
 
-CLASSIFIER = Recipe(_classifier, also=lambda scope: version("scikit-learn"))
+CLASSIFIER = Recipe(
+    _classifier, also=lambda scope: [version("scikit-learn"), scope.settings.states_cutoff]
+)
 
 
 def _contents(scope: Scope) -> Contents:
@@ -71,28 +80,46 @@ def _contents(scope: Scope) -> Contents:
 
         model = train_classifier(data)
         files = {MODEL: classifier_to_bytes(model)}
-    rows = scope.get("raw_dataset").table("recorded_scores")
-    facts: dict[str, Any] = {"model": Path(source).name, "origin": origin, "threshold": None}
-    comparison, tables = unchecked(data), {}
+    scorer, rows = read_model(model, data), scope.get("raw_dataset").table("recorded_scores")
+    decision, comparison, tables = Decision(scorer, data), unchecked(data), {}
     if isinstance(source, Path) or len(rows):
-        scorer = read_model(model, data)
-        model, comparison = on_any_row(model, data), compare_recorded(scorer, rows, data)
+        comparison = compare_recorded(scorer, rows, data)
         tables[SAMPLE] = pd.DataFrame({"score": scorer.score(data.reference.rows)})
-        if scorer.threshold is not None and "cutoff" not in data.config.model_fields_set:
-            facts["threshold"] = scorer.sign * scorer.threshold
-    favourable = favourable_class(model, data)
-    facts |= {"favourable_column": favourable, "recorded_scores": comparison.message}
+    favourable = favourable_class(on_any_row(model, data), data)
+    facts = {
+        "model": Path(source).name,
+        "origin": origin,
+        "favourable_column": favourable,
+        "cutoff": as_written(decision.cutoff),
+        "recorded_scores": comparison.message,
+        "notes": _threshold_notes(decision),
+    }
     settings = data.config.model_dump(include=_SCORE_KEYS, exclude_defaults=True)
+    if scorer.threshold is not None:
+        settings["uses_own_threshold"] = not data.config.states_cutoff
     return Contents(
         tables=tables,
         files=files,
-        facts=facts | holdout_quality(model, data, favourable, facts["threshold"]),
+        facts=facts | holdout_quality(decision),
         checks={SAME_SCORES: Verdict(comparison.agrees, comparison.message)},
         # The same model never gives the same skops bytes twice.
         version=fingerprint(
             origin, favourable, *sorted(settings.items()), *["refused"] * (not comparison.agrees)
         ),
     )
+
+
+def _threshold_notes(decision: Decision) -> list[str]:
+    scorer, stated = decision.scorer, as_written(decision.cutoff)
+    if scorer.threshold is None:
+        return []
+    own = scorer.sign * scorer.threshold
+    if not isinstance(stated, str) and isclose(own, stated):
+        return []
+    return [
+        f"The classifier of {decision.data.name} has its own threshold, {own:g}, but the config's "
+        f"cutoff, {stated}, is used. Remove `cutoff` to decide as the classifier does."
+    ]
 
 
 def _scores_as_it_did(scope: Scope, stored: Artifact) -> bool:

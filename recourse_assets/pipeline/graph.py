@@ -169,7 +169,7 @@ _GRAPH = (
         labeller_keys=("kind", "distance", "prices", "unit"),
         prices=True,
         checks=(
-            Check("plans_approved", "The classifier approves every plan.", blocking=True),
+            Check("plans_approved", "Every plan meets the policy and the cutoff.", blocking=True),
             Check("blanks_do_not_drive_rejections", "Few rejections hang on a blank."),
         ),
     ),

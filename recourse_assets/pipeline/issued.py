@@ -1,4 +1,4 @@
-"""Plans as they were issued, and how many of them today's classifier still approves."""
+"""Plans as they were issued, and how many of them today's decision still approves."""
 
 from datetime import date
 from typing import Any
@@ -35,8 +35,8 @@ def issue(
 def recheck(partition: Partition) -> pd.DataFrame:
     """One row a batch. `still_pass` is blank for one that is damaged or has other features."""
     store, data = partition.project.artifacts, stored_dataset(partition)
-    classifier = stored_classifier(partition, data)
-    columns = [f"to.{name}" for name in data.features]
+    scorer = stored_classifier(partition, data).decision(data).scorer
+    columns = [f"to.{name}" for name in data.config.features]
     rows: list[dict[str, Any]] = []
     for name in store.children(partition.key(FOLDER)):
         row = {"batch": name, "still_pass": None}
@@ -44,10 +44,7 @@ def recheck(partition: Partition) -> pd.DataFrame:
             batch = store.get((*partition.key(FOLDER), name))
             row |= batch.facts
             if set(columns) <= set((plans := batch.table("plans")).columns):
-                passed = still_approved(
-                    classifier.model, plans, data, favourable=classifier.favourable
-                )
-                row["still_pass"] = passed.sum()
+                row["still_pass"] = still_approved(scorer, plans, data).sum()
         except ArtifactUnavailableError:
             pass
         rows.append(row)

@@ -41,7 +41,8 @@ def narrowed(settings: T, keys: Iterable[str]) -> T:
             kept[name] = narrowed(value, below) if all(below) and value is not None else value
     if not isinstance(settings, BaseModel):
         return cast(T, kept)
-    section = _guarded(type(settings)).model_construct(**kept)
+    stated = settings.model_fields_set & set(kept)
+    section = _guarded(type(settings)).model_construct(stated, **kept)
     for name in vars(section).keys() - kept.keys():
         del vars(section)[name]  # The default would pass for the user's value.
     return cast(T, section)
@@ -54,8 +55,6 @@ def by_content(settings: Any) -> Any:
             return {name: by_content(value) for name, value in dict(settings).items()}
         case tuple():
             return list(map(by_content, settings))
-        case Formula():
-            return settings.text
         case Formula():
             return settings.text
         case Path():

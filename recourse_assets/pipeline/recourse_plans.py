@@ -1,12 +1,15 @@
 """`recourse_plans`: reasons and plans for the dataset's people, found in chunks."""
 
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from recourse_assets.classifiers.reading import read_model
+from recourse_assets.comparisons.pairs import side
+from recourse_assets.config.decision import as_written
 from recourse_assets.costs.distances import distance
-from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.encoding import encode
+from recourse_assets.decision.approval import Decision
 from recourse_assets.pipeline.classifiers import discard_unless, same_scores, stored_classifier
 from recourse_assets.pipeline.graph import PLAN_RULES, SCHEMA
 from recourse_assets.pipeline.narrowing import by_content, narrowed
@@ -106,6 +109,8 @@ def _contents(scope: Scope) -> Contents:
     rejected = plans[plans["status"] != "approved"]
     planned = plans[plans["status"].isin(WITH_PLAN)]
     warning = blanks_warning(rejected["decisive_blanks"])
+    data = stored_dataset(scope)
+    decision = stored_classifier(scope, data).decision(data)
     return Contents(
         {"plans": plans},
         facts={
@@ -113,13 +118,16 @@ def _contents(scope: Scope) -> Contents:
             "rejected": len(rejected),
             "with_plan": len(planned),
             "statuses": plans["status"].value_counts().to_dict(),
+            "cutoff": as_written(decision.cutoff),
+            "approve": data.config.approve,
+            "declined": _declined(decision, rejected),
             "cost": pricing_of(scope).name,
             "unit": pricing_of(scope).unit,
             "median_cost": planned["cost"].median(),
             "fingerprints": fingerprints(scope),
         },
         checks={
-            "plans_approved": _approval(scope, planned, stored_dataset(scope)),
+            "plans_approved": _approval(decision, planned),
             "blanks_do_not_drive_rejections": Verdict(
                 warning is None, warning or "Few or no rejections hang on a blank."
             ),
@@ -130,8 +138,7 @@ def _contents(scope: Scope) -> Contents:
 def _scored_as_before(scope: Scope, plans: pd.DataFrame) -> bool:
     """Whether the classifier still gives each person, and each of their plans, the stored score."""
     data = stored_dataset(scope)
-    classifier = stored_classifier(scope, data)
-    scorer = read_model(classifier.model, data, classifier.favourable)
+    scorer = stored_classifier(scope, data).decision(data).scorer
     places = {"score_before": "from."} | {
         name: name.removesuffix("score_after") + "to."
         for name in plans
@@ -145,9 +152,20 @@ def _scored_as_before(scope: Scope, plans: pd.DataFrame) -> bool:
     return True
 
 
-def _approval(scope: Scope, plans: pd.DataFrame, data: Dataset) -> Verdict:
-    """Scores the plans as they were stored, apart from the search that found them."""
-    classifier = stored_classifier(scope, data)
-    passed = still_approved(classifier.model, plans, data, favourable=classifier.favourable)
-    message = f"The classifier approves {passed.sum():,} of {len(plans):,} plans."
-    return Verdict(bool(passed.all()), message)
+def _declined(decision: Decision, rejected: pd.DataFrame) -> dict[str, Any] | None:
+    """How many people fail each policy rule, and how many the score. None without a policy."""
+    if not decision.data.config.policy:
+        return None
+    assessed = decision.assess(encode(side(rejected, "from"), decision.data.features))
+    rules = [
+        {"name": rule.coded_wording, "require": rule.require.text, "people": int(people)}
+        for rule, people in zip(decision.policy, assessed.broken.sum(axis=0), strict=True)
+        if people or rule in decision.data.config.policy
+    ]
+    return {"rules": rules, "score": int((assessed.score <= assessed.cutoff).sum())}
+
+
+def _approval(decision: Decision, plans: pd.DataFrame) -> Verdict:
+    """Judges the plans as they were stored, apart from the search that found them."""
+    passed = still_approved(decision.scorer, plans, decision.data)
+    return Verdict(bool(passed.all()), f"{passed.sum():,} of {len(plans):,} plans are approved.")

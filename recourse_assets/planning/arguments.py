@@ -15,6 +15,11 @@ class _Default(float):
 DEFAULT_CUTOFF: float = _Default(0.5)
 
 
+def cutoff_of(data: Dataset) -> float | Formula:
+    """The argument that makes a call decide as the dataset does."""
+    return data.config.cutoff if data.config.states_cutoff else DEFAULT_CUTOFF
+
+
 def with_arguments(
     data: Dataset, cutoff: float | Formula, margin: float, **settings: Any
 ) -> Dataset:

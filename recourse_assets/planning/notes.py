@@ -93,4 +93,4 @@ def listed_names(members: Mask, names: Sequence[str]) -> np.ndarray:
 
 
 def _rule_names(decision: Decision) -> list[str]:
-    return [rule.wording + f" ({rule.code})" * bool(rule.code) for rule in decision.policy]
+    return [rule.coded_wording for rule in decision.policy]

@@ -86,14 +86,11 @@ def result_of(artifact: Artifact) -> Result:
 
 def _plans(artifact: Artifact) -> Plans:
     file = pq.ParquetFile(pa.BufferReader(artifact.file("plans.parquet")))
-    planned, obstacles = [], []
-    for rows in _batches(file, ["status", "group", "cost", "reason_1", "plan", "l1_plan"]):
+    planned = []
+    for rows in _batches(file, ["status", "group", "cost", "plan", "l1_plan"]):
         has_plan = rows["status"].isin(WITH_PLAN)
         differs = rows["plan"] != rows["l1_plan"]
         planned.append(rows[["group", "cost"]].assign(differs=differs)[has_plan])
-        obstacles.append(
-            rows["reason_1"][~has_plan & (rows["status"] != "approved")].value_counts()
-        )
     plans = pd.concat(planned)
     return Plans(
         artifact.facts,
@@ -101,8 +98,20 @@ def _plans(artifact: Artifact) -> Plans:
         differing=int(plans["differs"].sum()),
         asked=_asked(file),
         spread=cost_spread(plans),
-        obstacles=pd.concat(obstacles).groupby(level=0).sum().sort_values(ascending=False),
+        obstacles=_without_a_plan(file, "reason_1"),
+        blockers=_without_a_plan(file, "blocked_by"),
     )
+
+
+def _without_a_plan(file: pq.ParquetFile, column: str) -> pd.Series:
+    """How many of the rejected with no plan have each value, the commonest first."""
+    if column not in file.schema_arrow.names:
+        return pd.Series()
+    counts = (
+        rows[column][~rows["status"].isin(["approved", *WITH_PLAN])].value_counts()
+        for rows in _batches(file, ["status", column])
+    )
+    return pd.concat(counts).groupby(level=0).sum().sort_values(ascending=False)
 
 
 def _batches(file: pq.ParquetFile, columns: list[str]) -> Iterator[pd.DataFrame]:

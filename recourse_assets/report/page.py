@@ -111,6 +111,7 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     filters = ("amount", "clip", "count", "counted", "decimal", "points", "quoted", "share")
-    environment.filters |= {name: getattr(wording, name) for name in (*filters, "cost_name")}
+    terms = ("cost_name", "cutoff_text")
+    environment.filters |= {name: getattr(wording, name) for name in (*filters, *terms)}
     environment.globals |= {"SERIOUS": SERIOUS, "COSTS": wording.COSTS, "LEARNED": wording.LEARNED}
     return environment

@@ -1,14 +1,18 @@
 """The chapter on plans: examples, what is asked for, what it costs, and who has no way."""
 
-import re
+from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from recourse_assets.config.features import Feature
+from recourse_assets.datasets.wording import value_for_applicant
+from recourse_assets.planning.plan_parts import plan_parts
 from recourse_assets.report import style
 from recourse_assets.report.charts import Chart, bars, label_rows
-from recourse_assets.report.records import Evidence, Plans
+from recourse_assets.report.records import Evidence
 from recourse_assets.report.wording import Glossary, amount, clip, cost_unit, count, share
 
 if TYPE_CHECKING:
@@ -23,23 +27,39 @@ def chapter(evidence: Evidence) -> dict[str, Any]:
     plans = evidence.plans
     assert plans is not None
     glossary = Glossary(evidence.features)
-    charts = [_asked_chart(plans, glossary), spread_chart(plans.spread, cost_unit(plans.facts))]
-    fixed = [name for name, feature in evidence.features.items() if feature.action == "fixed"]
+    features, actions = evidence.features, evidence.settings.actions
+    fixed = [name for name, feature in features.items() if feature.action == "fixed"]
+    effects = {name for action in actions.values() for name in action.effects}
+    followers = effects.intersection(fixed)
+    asked = plans.asked.filter([name for name in features if name not in followers])
+    charts = [
+        _asked_chart(asked / max(1, plans.facts["with_plan"]), glossary),
+        spread_chart(plans.spread, cost_unit(plans.facts)),
+    ]
+    worded = [*features.values(), *evidence.settings.derived_features.values()]
     return {
         "facts": plans.facts,
-        "steps_of": steps,
+        "parts_of": partial(shown_parts, features=worded),
+        "longest": {n: value_for_applicant(a.max, a.as_feature(n)) for n, a in actions.items()},
         "charts": filter(None, charts),
-        "obstacles": [(clip(why), count(n)) for why, n in plans.obstacles.head(5).items()],
-        "fixed": [glossary.name(name) for name in fixed],
+        "obstacles": _commonest(plans.obstacles),
+        "blockers": _commonest(plans.blockers),
+        "fixed": [glossary.name(name) for name in fixed if name not in followers],
     }
 
 
-def steps(plan: str) -> list[str]:
-    """A plan's changes. A description may hold a semicolon, and a long one loses its middle."""
-    found = re.findall(r"(.*?: from .*?)(?:; |$)", plan, re.DOTALL) or [plan]
-    shown = [step if len(step) <= 300 else f"{clip(step)} {step[-80:]}" for step in found]
-    rest = [f"and {len(shown) - MOST_ROWS} more"] * (len(shown) > MOST_ROWS)
-    return shown[:MOST_ROWS] + rest
+def _commonest(counts: pd.Series) -> list[tuple[str, str]]:
+    return [(clip(why, 240), count(people)) for why, people in counts.head(5).items()]
+
+
+def shown_parts(plan: str, features: Iterable[Feature]) -> dict[str, list[str]]:
+    """A long part loses its last phrases, and a long phrase its middle."""
+    parts = {}
+    for heading, phrases in plan_parts(plan, features).items():
+        shown = [each if len(each) <= 300 else f"{clip(each)} {each[-80:]}" for each in phrases]
+        rest = [f"and {len(shown) - MOST_ROWS} more"] * (len(shown) > MOST_ROWS)
+        parts[heading] = shown[:MOST_ROWS] + rest
+    return parts
 
 
 def cost_spread(planned: pd.DataFrame) -> pd.DataFrame:
@@ -79,14 +99,12 @@ def spread_chart(spread: pd.DataFrame, unit: str) -> Chart | None:
     )
 
 
-def _asked_chart(plans: Plans, glossary: Glossary) -> Chart | None:
-    asked = plans.asked[plans.asked > 0].nlargest(MOST_ROWS) / max(1, plans.facts["with_plan"])
+def _asked_chart(shares: pd.Series, glossary: Glossary) -> Chart | None:
+    asked = shares[shares > 0].nlargest(MOST_ROWS)
     if asked.empty:
         return None
     names = [glossary.name(name) for name in asked.index]
-    most = f" These are the {MOST_ROWS} changed most often." * bool(
-        (plans.asked > 0).sum() > MOST_ROWS
-    )
+    most = f" These are the {MOST_ROWS} changed most often." * bool((shares > 0).sum() > MOST_ROWS)
 
     def draw(axes: "Axes") -> None:
         bars(axes, names, {"Plans": 100 * asked}, lambda percent: share(percent / 100))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from recourse_assets.config.decision import as_written
 from recourse_assets.report import style
 from recourse_assets.report.charts import Chart
 from recourse_assets.report.records import Evidence
@@ -21,6 +22,7 @@ def chapter(evidence: Evidence) -> dict[str, Any]:
     history = evidence.history.tables["history"] if evidence.history else pd.DataFrame()
     notes = [notice.text for notice in evidence.notices if notice.kind == "note"]
     return {
+        "stated_cutoff": as_written(evidence.settings.cutoff),
         "notes": notes[:MOST_NOTES],
         "more_notes": max(0, len(notes) - MOST_NOTES),
         "evaluations": len(history),

@@ -47,6 +47,8 @@ class Plans:
     """By group: plans, and the 10th, 25th, 50th, 75th and 90th percentiles of their costs."""
     obstacles: pd.Series
     """By main reason for the rejection, the number of people with no plan."""
+    blockers: pd.Series
+    """By `blocked_by`, the number of people for whom no plan exists."""
 
 
 @dataclass(frozen=True)

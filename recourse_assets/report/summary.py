@@ -55,9 +55,10 @@ def budget_unit(allocation: Result) -> str:
 
 def _rejections(facts: Facts) -> str:
     people, rejected, with_plan = facts["people"], facts["rejected"], facts["with_plan"]
+    who = "classifier and the policy reject" if facts.get("declined") else "classifier rejects"
     if not rejected:
-        return f"The classifier rejects none of the {counted(people)}, so nobody needs a plan."
-    start = f"The classifier rejects {rejected:,} of {counted(people)} ({share(rejected / people)})"
+        return f"The {who} none of the {counted(people)}, so nobody needs a plan."
+    start = f"The {who} {rejected:,} of {counted(people)} ({share(rejected / people)})"
     if not with_plan:
         return f"{start}, and no way to approval was found for any of them."
     if with_plan == rejected > 1:

@@ -60,6 +60,17 @@ def decimal(value: float | None) -> str:
     return BLANK if pd.isna(value) else f"{value:z.2f}".replace("-", "−")
 
 
+def score_text(score: float) -> str:
+    return f"{score:,.2f}".removesuffix(".00" if abs(score) > 1 else "")
+
+
+def cutoff_text(cutoff: float | str) -> str:
+    """A number, or the text of a formula."""
+    if isinstance(cutoff, str):
+        return f"their own cutoff ({clip(' '.join(cutoff.split()), 300)})"
+    return f"{cutoff:,.10g}"
+
+
 def share(value: float | None) -> str:
     """Never rounded to none or to all."""
     if value is None or pd.isna(value):

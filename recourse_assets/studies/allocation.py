@@ -14,6 +14,8 @@ from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.loading import read_dataset
+from recourse_assets.planning.arguments import cutoff_of
+from recourse_assets.planning.cutoffs import past_cutoff
 from recourse_assets.planning.generators import actionable_recourse, interventional_tree
 from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.studies import drawing
@@ -53,11 +55,10 @@ def run(context: StudyContext, size: Size) -> Findings:
         known = data.X[data.group.notna()]
         people = known.sample(min(size.people or len(known), len(known)), random_state=0)
         classifier = train_classifier(with_features(data, lambda *_: {"action": "any"}), kind=kind)
-        plans = GENERATORS[kind](
-            classifier, people, data, cutoff=data.config.fixed_cutoff, favourable=1
-        )
+        plans = GENERATORS[kind](classifier, people, data, cutoff=cutoff_of(data), favourable=1)
         about = {"dataset": data.name, "classifier": kind, "method": ""}
         rows.append(about | {"measure": "gap_in_outcomes", "value": outcomes})
+        plans["past_cutoff"] = past_cutoff(plans, data.config.cutoff, data.config.sign)
         rows += [about | row for row in sweep(plans, ahead[people.index], size.budgets)]
     return Findings(rows)
 
@@ -80,7 +81,7 @@ def sweep(plans: pd.DataFrame, ahead: pd.Series, steps: int) -> Iterator[Row]:
     """Every method at budgets up to the cost of all the plans, closer together at the start."""
     approved = plans["status"] == "approved"
     cost = plans["cost"].where(plans["status"].isin(WITH_PLAN))
-    allocator = Allocator(cost=cost, approved=approved, group=ahead, score=plans["score_before"])
+    allocator = Allocator(cost=cost, approved=approved, group=ahead, score=plans["past_cutoff"])
     start = allocator.allocate(budget=0).gap_before
     facts = {"gap_in_predictions": start, "rejected": (~approved).sum(), "with_plan": cost.count()}
     yield from ({"measure": name, "value": value} for name, value in facts.items())

@@ -21,6 +21,7 @@ from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.moves import changed
 from recourse_assets.pipeline.project import RECORDED
+from recourse_assets.planning.arguments import cutoff_of
 from recourse_assets.planning.generators import keane_smyth, wachter
 from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.studies import drawing
@@ -62,7 +63,7 @@ def run(context: StudyContext, size: Size) -> Findings:
         holdout = data.X[data.holdout]
         people = holdout.sample(min(size.people, len(holdout)), random_state=data.config.seed)
         options = {
-            "cutoff": data.config.fixed_cutoff,
+            "cutoff": cutoff_of(data),
             "favourable": favourable_class(on_any_row(classifier, data), data),
         }
         for (about, cost), name in context.with_progress(

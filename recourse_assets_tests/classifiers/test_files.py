@@ -21,8 +21,11 @@ from recourse_assets.classifiers.files import (
     load_classifier,
 )
 from recourse_assets.classifiers.outputs import Output
-from recourse_assets.classifiers.quality import favourable_class, holdout_quality
+from recourse_assets.classifiers.quality import favourable_class
+from recourse_assets.classifiers.reading import read_model
 from recourse_assets.classifiers.trainers import train_classifier
+from recourse_assets.decision.approval import Decision
+from recourse_assets.decision.quality import holdout_quality
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.datasets.loans import saved
 
@@ -97,7 +100,8 @@ def test_training_needs_both_outcomes(data):
 def test_quality_agrees_with_scikit_learn(data):
     model = train_classifier(data)
     y, scores = data.y[data.holdout], model.predict_proba(data.X[data.holdout])[:, 1]
-    assert holdout_quality(model, configured(data, cutoff=0.7), 1) == pytest.approx(
+    strict = configured(data, cutoff=0.7)
+    assert holdout_quality(Decision(read_model(model, strict, 1), strict)) == pytest.approx(
         {
             "accuracy": accuracy_score(y, scores > 0.7),
             "auc": roc_auc_score(y, scores),
@@ -147,7 +151,7 @@ def test_skops_loads_other_code_only_when_the_config_trusts_it(heloc):
 def test_a_model_that_needs_another_column_names_it(heloc):
     model = LogisticRegression().fit(heloc.X.assign(extra=1), heloc.y)
     with pytest.raises(RecourseError, match="fitted with 'extra'"):
-        holdout_quality(model, heloc, 1)
+        favourable_class(model, heloc)
 
 
 def fitted(data, labels):

@@ -8,11 +8,13 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from recourse_assets import RecourseError
 from recourse_assets.classifiers.forms import Folds
-from recourse_assets.classifiers.quality import favourable_class, holdout_quality
+from recourse_assets.classifiers.quality import favourable_class
 from recourse_assets.classifiers.readers.sklearn import ScikitLearnReader
 from recourse_assets.classifiers.reading import on_any_row, read_model
 from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.datasets.encoding import decode
+from recourse_assets.decision.approval import Decision
+from recourse_assets.decision.quality import holdout_quality
 from recourse_assets_tests.classifiers import zoo
 from recourse_assets_tests.classifiers.test_reading import awkward_rows
 from recourse_assets_tests.classifiers.zoo import VALUE
@@ -125,7 +127,8 @@ def test_quality_is_that_of_the_users_decision(name, settings, merit):
     data = zoo.loans(**settings)
     y, merits = data.y[data.holdout], merit(zoo.fitted(name), data.X[data.holdout])
     model = on_any_row(zoo.fitted(name), data)
-    assert holdout_quality(model, data, favourable_class(model, data)) == pytest.approx(
+    scorer = read_model(zoo.fitted(name), data, favourable_class(model, data))
+    assert holdout_quality(Decision(scorer, data)) == pytest.approx(
         {"accuracy": accuracy_score(y, merits > 0), "auc": roc_auc_score(y, merits), "rows": len(y)}
     )
 

@@ -49,11 +49,25 @@ def test_a_share_is_never_rounded_to_none_or_all():
     assert shares == ["0%", "under 0.1%", "25.0%", "over 99.9%", "100%", "–"]
 
 
-def test_a_plan_is_split_between_its_changes_only():
-    changes = ["Debts; all kinds: from 3 to 2", "Job: from none to clerk"]
-    assert plan_section.steps("; ".join(changes)) == changes
-    assert plan_section.steps("; ".join(changes * 6))[-1] == "and 2 more"
-    assert plan_section.steps("x" * 999 + ": from 1 to 2")[0].endswith("x: from 1 to 2")
+def test_a_plan_is_never_split_inside_the_users_words():
+    features = [
+        Feature(kind="integer", description="Debts; all kinds"),
+        Feature(kind="category", description="Job", levels=("none", "clerk. By then: boss")),
+        Feature(kind="integer", wording="Save {change}; keep it"),
+    ]
+    parts = {
+        "": ["Save $5; keep it", "Job: from none to clerk. By then: boss", "Wait 4 months"],
+        "By then": ["2 debts; all kinds instead of 3"],
+        "As a result": ["Ratio: from 4.5 to 3", "Share: from 2% to 1%"],
+    }
+    plan = "{}. By then: {}. As a result: {}".format(*map("; ".join, parts.values()))
+    assert plan_section.shown_parts(plan, features) == parts
+
+
+def test_a_long_plan_is_shortened():
+    assert plan_section.shown_parts("; ".join(["Wait"] * 12), [])[""][-1] == "and 2 more"
+    long = plan_section.shown_parts("x" * 999 + ": from 1 to 2", [])[""][0]
+    assert len(long) < 300 and long.endswith("x: from 1 to 2")
 
 
 def test_ticks_share_a_unit():

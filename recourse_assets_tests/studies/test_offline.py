@@ -111,7 +111,7 @@ def test_a_sweep_of_a_worked_case():
         {
             "status": ["approved", "approved", "optimal", "optimal", "best_found", "unknown"],
             "cost": [0, 0, 1, 1, 2, np.nan],
-            "score_before": [0.9, 0.8, 0.4, 0.1, 0.3, 0.2],
+            "past_cutoff": [0.4, 0.3, -0.1, -0.4, -0.2, -0.3],
         }
     )
     table = pd.DataFrame(sweep(plans, pd.Series([True] * 3 + [False] * 3), steps=2))

@@ -37,4 +37,4 @@ def test_the_wheel_runs_from_an_empty_folder(tmp_path):
         return subprocess.Popen(command, cwd=empty, start_new_session=True)
 
     with running_ui(start) as ui:
-        assert ui.partitions("raw_dataset") == ["adult", "german", "heloc"]
+        assert ui.partitions("raw_dataset") == ["adult", "german", "heloc", "mortgage"]
