@@ -103,6 +103,14 @@ def test_optbinnings_own_table_scores_like_the_scorecard(way, tmp_path):
     np.testing.assert_allclose(scorer.score(data.X), card.score(data.X), atol=1e-12)
 
 
+@pytest.mark.filterwarnings("ignore:.*Special bin")
+def test_statistics_named_min_and_max_are_not_taken_for_a_bins_ends():
+    card = binned_zoo.fitted("continuous scorecard")
+    table, data = card.table("detailed"), loans(binned_zoo.CODES)
+    assert {"Min", "Max"} <= set(table)
+    np.testing.assert_allclose(read_model(table, data).score(data.X), card.score(data.X))
+
+
 @pytest.mark.parametrize(
     ("text", "meaning"),
     [

@@ -89,9 +89,8 @@ def _by_role(table: Table) -> Table:
         for role, headers in _HEADERS.items()
     }
     given = {role for role, column in found.items() if column is not None}
-    if not (
-        {"variable", "bin", "points"} <= given or {"variable", "lower", "upper", "points"} <= given
-    ):
+    has_bins = "bin" in given or {"lower", "upper"} <= given
+    if not (has_bins and {"variable", "points"} <= given):
         raise RecourseError(
             f"{table.path}: a table of points needs the columns variable, bin and points, or lower "
             f"and upper in the place of bin. Of these it has {listed(sorted(given)) or 'none'}."
@@ -132,16 +131,16 @@ def _feature_names(table: Table, rows: pd.DataFrame, data: Dataset) -> pd.Series
 def _read_bin(entry: Bin, row: pd.Series, feature: Feature, bare_levels: bool) -> list[Stretch]:
     """Notes the levels and words that a row covers in `entry`, and returns its numbers."""
     text = row["bin"]
-    if row["lower"] or row["upper"]:
+    if _goes_by_ends(row, feature):
         return [_between(entry, row)]
     levels = feature.levels or ("0", "1") * (feature.kind == "binary")
-    match, listed_ = matcher(levels), notation.is_printed_list(text)
+    match, in_brackets = matcher(levels), notation.is_printed_list(text)
     whole = match(text) is not None or notation.stretch(text)
     parts = [text] if whole else text.split("%,%") if "%,%" in text else notation.members(text)
     stretches = []
     for part in parts or [""]:
         word, level = folded(part), match(_without_point(part))
-        is_keyword = word in notation.BLANK + notation.SPECIAL and not (listed_ or bare_levels)
+        is_keyword = word in notation.BLANK + notation.SPECIAL and not (in_brackets or bare_levels)
         if level is not None and not is_keyword:
             entry.levels.append(levels.index(level))
         elif word in notation.BLANK:
@@ -162,6 +161,14 @@ def _read_bin(entry: Bin, row: pd.Series, feature: Feature, bare_levels: bool) -
                 "Special or Missing. In the place of a special code's name, write the code."
             )
     return stretches
+
+
+def _goes_by_ends(row: pd.Series, feature: Feature) -> bool:
+    """Beside a bin that speaks for itself, a lower and an upper may be mere statistics."""
+    text = row["bin"]
+    is_word = folded(text) in notation.BLANK + notation.SPECIAL
+    speaks = is_word or notation.stretch(text) or (text and not feature.is_number)
+    return bool(row["lower"] or row["upper"]) and bool(row["closed"] or not speaks)
 
 
 def _without_point(text: str) -> str:

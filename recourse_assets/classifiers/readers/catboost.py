@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.levels import YES_NO_SPELLINGS
 from recourse_assets.classifiers.links import EXP, IDENTITY, LOGISTIC
 from recourse_assets.classifiers.readers.base import Intake, Reader
 from recourse_assets.classifiers.structure import (
@@ -30,14 +31,7 @@ from recourse_assets.errors import RecourseError
 _CHANCES = ("Logloss", "CrossEntropy")
 _FIRST_KEYS = (b'"ctr_data"', b'"features_info"')
 _NO_LEVEL = "a level that nobody has"
-_YES_NO: Sequence[Sequence[str]] = [
-    ("0", "1"),
-    *(
-        (case(no), case(yes))
-        for no, yes in (("false", "true"), ("no", "yes"), ("n", "y"))
-        for case in (str.title, str.lower, str.upper)
-    ),
-]
+_YES_NO: Sequence[Sequence[str]] = [(str(no), str(yes)) for no, yes in [(0, 1), *YES_NO_SPELLINGS]]
 
 
 class CatBoostReader(Reader):

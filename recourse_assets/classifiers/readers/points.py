@@ -17,21 +17,18 @@ from recourse_assets.errors import RecourseError
 class PointsReader(Reader):
     suffixes = (".csv", ".tsv", ".xlsx")
 
-    def load(self, path: Path, data: Dataset) -> Path:
-        return path
+    def load(self, path: Path, data: Dataset) -> PointsCard:
+        return read_card(path, data)
 
     def save(self, model: pd.DataFrame, stem: Path) -> Path:
         model.to_csv(path := stem.with_suffix(".csv"), index=False)
         return path
 
     def recognises(self, model: Any) -> bool:
-        is_file = isinstance(model, str | Path) and self.opens(Path(model))
-        return is_file or isinstance(model, pd.DataFrame | PointsCard)
+        return isinstance(model, pd.DataFrame | PointsCard)
 
     def adapt(self, model: Any, data: Dataset) -> PointsCard:
-        if isinstance(model, PointsCard):
-            return model
-        card = read_card(model if isinstance(model, pd.DataFrame) else Path(model), data)
+        card = model if isinstance(model, PointsCard) else read_card(model, data)
         if data.config.score == "probability":
             raise RecourseError(
                 'The classifier is a table of points, so set score = "points" and a cutoff in '
