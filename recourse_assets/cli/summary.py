@@ -125,7 +125,7 @@ def _labeller_notes(partition: Partition, planned: list[Partition]) -> Iterator[
             yield f"Note: {partition} was skipped: {partition.get('recourse_plans').skipped}"
         return
     past = partition.get("history").facts
-    if past["issued_plans"] > partition.get("recourse_plans").facts["with_plan"]:
+    if past["issued_plans"]:
         count = f"{past['still_pass']:,} of {past['issued_plans']:,}"
         yield f"Note: {partition}: {count} plans issued so far still pass."
     if partition.labeller in partition.project.paid_labellers:

@@ -18,7 +18,7 @@ _WATCHED = {"gap": "The gap", "no_plan": "The share of rejected people with no p
 
 def _history(scope: Scope) -> Artifact:
     now = datetime.now(UTC)
-    return refresh(scope, lambda: _contents(scope, now), now.date())
+    return refresh(scope, lambda: _contents(scope, now), now.date(), issued.listing(scope))
 
 
 HISTORY = Recipe(_history, skip=lambda scope: scope.get("fairness_allocation").skipped)
@@ -26,7 +26,6 @@ HISTORY = Recipe(_history, skip=lambda scope: scope.get("fairness_allocation").s
 
 def _contents(scope: Scope, now: datetime) -> Contents:
     plans, allocation = scope.get("recourse_plans"), scope.get("fairness_allocation")
-    issued.issue(scope, plans.table("plans"), plans.facts["fingerprints"], now.date())
     batches = issued.recheck(scope)
     figures = _figures(scope, plans, allocation, batches)
     earlier = _evaluations(scope)
@@ -44,14 +43,14 @@ def _contents(scope: Scope, now: datetime) -> Contents:
 def _figures(
     scope: Scope, plans: Artifact, allocation: Artifact, batches: pd.DataFrame
 ) -> dict[str, Any]:
-    rejected, checked = plans.facts["rejected"], batches[batches["still_pass"].notna()]
+    rejected = plans.facts["rejected"]
     return {
         **{name: plans.facts[name] for name in ("people", "rejected", "with_plan", "median_cost")},
         "no_plan": 1 - plans.facts["with_plan"] / rejected if rejected else 0.0,
         "gap": allocation.facts["gap_before"],
         "auc": scope.get("classifier").facts["auc"],
-        "issued_plans": int(checked["plans"].sum()),
-        "still_pass": int(checked["still_pass"].sum()),
+        "issued_plans": int(batches["counted"].sum()),
+        "still_pass": int(batches["counted_still_pass"].sum()),
     }
 
 

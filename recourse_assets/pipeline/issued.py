@@ -1,27 +1,42 @@
-"""Plans as they were issued, and how many of them today's decision still approves."""
+"""Plans that were sent or kept, and how many of them today's decision still approves.
 
-from datetime import date
+Writers never look at what is there, so they need no lock. Repeats are left out when counting.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from pandas.util import hash_array, hash_pandas_object
 
+from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.encoding import encode
 from recourse_assets.pipeline.classifiers import stored_classifier
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.tables import stored_dataset
+from recourse_assets.planning.advice import Advice
 from recourse_assets.planning.durability import still_approved
 from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.storage.artifacts import ArtifactUnavailableError, Contents
 from recourse_assets.storage.fingerprints import fingerprint
 
 FOLDER = "issued_plans"
+ONE_BY_ONE = "-singles"
+"""Ends the name of a day's folder of single plans, each an artifact with only a manifest."""
+_VERSIONS = ["classifier", "cost", "rules"]
+_COUNTS = ["plans", "still_pass", "counted", "counted_still_pass"]
 
 
 def issue(
-    partition: Partition, plans: pd.DataFrame, fingerprints: dict[str, str], day: date
+    partition: Partition, plans: pd.DataFrame, fingerprints: Mapping[str, str], day: date
 ) -> None:
     """Keeps the rows that have a plan, unless just these were issued on an earlier day."""
     store, planned = partition.project.artifacts, plans[plans["status"].isin(WITH_PLAN)]
-    version = fingerprint(fingerprints, int(pd.util.hash_pandas_object(planned).sum()))
+    version = fingerprint(fingerprints, int(hash_pandas_object(planned).sum()))
     earlier = [
         name for name in store.children(partition.key(FOLDER)) if name.endswith(version[:12])
     ]
@@ -32,21 +47,134 @@ def issue(
     )
 
 
+def issue_advice(partition: Partition, advice: Advice, person_id: str | None = None) -> None:
+    """Keeps one person's first plan, if they have one, in one small file."""
+    if not advice.plans:
+        return
+    facts = {"plan": _row(advice, person_id), **_fingerprints(advice)}
+    name = fingerprint(facts)[:24]
+    key = (*partition.key(FOLDER), f"{_today()}{ONE_BY_ONE}", name)
+    partition.project.artifacts.refresh(key, name, lambda: Contents(facts=facts))
+
+
+def issue_together(partition: Partition, sent: Sequence[tuple[Advice, str | None]]) -> None:
+    """`issue_advice` for many people of one planner, in one table."""
+    if rows := [_row(advice, person_id) for advice, person_id in sent if advice.plans]:
+        issue(partition, pd.DataFrame(rows), _fingerprints(sent[0][0]), _today())
+
+
+def _row(advice: Advice, person_id: str | None) -> dict[str, Any]:
+    plan = advice.plans[0]
+    return {
+        "id": person_id,
+        "status": plan.status,
+        "plan": plan.text,
+        "cost": plan.cost,
+        **{f"reason_{rank}": each.text for rank, each in enumerate(advice.reasons, start=1)},
+        **{f"from.{name}": value for name, value in advice.values.items()},
+        **{f"to.{name}": value for name, value in plan.values.items()},
+    }
+
+
+def _fingerprints(advice: Advice) -> dict[str, str]:
+    versions = advice.versions
+    return {"classifier": versions["model"], "cost": versions["cost"], "rules": versions["rules"]}
+
+
+def _today() -> date:
+    return datetime.now(UTC).date()
+
+
+def listing(partition: Partition) -> dict[str, list[str]]:
+    """The stored sets by name, each with its single plans. It changes when a plan is issued."""
+    store, key = partition.project.artifacts, partition.key(FOLDER)
+    return {
+        name: store.children((*key, name)) if name.endswith(ONE_BY_ONE) else []
+        for name in store.children(key)
+    }
+
+
+@dataclass(frozen=True)
+class _Set:
+    facts: Mapping[str, Any]
+    plans: pd.DataFrame
+
+    @property
+    def is_of_a_run(self) -> bool:
+        """Release 0.1 kept every run's plans. Only those have the plans under L1 beside them."""
+        return "l1_plan" in self.plans
+
+
 def recheck(partition: Partition) -> pd.DataFrame:
-    """One row a batch. `still_pass` is blank for one that is damaged or has other features."""
-    store, data = partition.project.artifacts, stored_dataset(partition)
+    """One row a set. `still_pass` is blank for one that is damaged or has other features.
+
+    `counted` leaves out a plan that a later set gives the same person again. Of the runs that
+    release 0.1 kept, it takes only each person's last plan.
+    """
+    data = stored_dataset(partition)
     scorer = stored_classifier(partition, data).decision(data).scorer
-    columns = [f"to.{name}" for name in data.config.features]
-    rows: list[dict[str, Any]] = []
-    for name in store.children(partition.key(FOLDER)):
-        row = {"batch": name, "still_pass": None}
-        try:
-            batch = store.get((*partition.key(FOLDER), name))
-            row |= batch.facts
-            if set(columns) <= set((plans := batch.table("plans")).columns):
-                row["still_pass"] = still_approved(scorer, plans, data).sum()
-        except ArtifactUnavailableError:
-            pass
-        rows.append(row)
-    order = ["batch", "issued", "plans", "still_pass", "classifier", "cost", "rules"]
-    return pd.DataFrame(rows, columns=order).astype({"plans": "Int64", "still_pass": "Int64"})
+    needed = {f"{side}.{name}" for side in ("from", "to") for name in data.config.features}
+    given = in_a_run = np.empty(0, np.uint64)
+    rows = []
+    for each in _latest_first(partition):
+        rows.append(row := dict(each.facts))
+        if not needed <= set(each.plans):
+            continue
+        people, plans = _identities(each.plans, data)
+        counts = ~np.isin(plans, given)
+        if each.is_of_a_run:
+            counts &= ~np.isin(people, in_a_run)
+            in_a_run = np.union1d(in_a_run, people)
+        given = np.union1d(given, plans[counts])
+        passes = still_approved(scorer, each.plans, data)
+        row |= {"still_pass": passes.sum(), "counted": counts.sum()}
+        row["counted_still_pass"] = passes[counts].sum()
+    table = pd.DataFrame(rows[::-1], columns=["batch", "issued", *_COUNTS, *_VERSIONS])
+    return table.astype(dict.fromkeys(_COUNTS, "Int64"))
+
+
+def _latest_first(partition: Partition) -> Iterator[_Set]:
+    store, key, stored = partition.project.artifacts, partition.key(FOLDER), listing(partition)
+    tables = {name: store.find((*key, name)) for name in stored}
+    written = {name: table.manifest.created.timestamp() for name, table in tables.items() if table}
+    for name in sorted(stored, key=lambda name: (name[:10], written.get(name, 0)), reverse=True):
+        if name.endswith(ONE_BY_ONE):
+            yield from _singles(partition, name, stored[name])
+            continue
+        facts, plans = {"batch": name}, pd.DataFrame()
+        if table := tables[name]:
+            facts |= table.facts
+            with suppress(ArtifactUnavailableError):
+                plans = table.table("plans")
+        yield _Set(facts, plans)
+
+
+def _singles(partition: Partition, folder: str, names: Sequence[str]) -> Iterator[_Set]:
+    """A day's single plans, as one set for each planner that gave them."""
+    by_planner: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+    for name in names:
+        if single := partition.project.artifacts.find((*partition.key(FOLDER), folder, name)):
+            versions = tuple(single.facts[part] for part in _VERSIONS)
+            by_planner.setdefault(versions, []).append(single.facts["plan"])
+        else:
+            yield _Set({"batch": f"{folder}/{name}"}, pd.DataFrame())
+    for versions, rows in by_planner.items():
+        facts = {"batch": folder, "issued": folder.removesuffix(ONE_BY_ONE), "plans": len(rows)}
+        yield _Set(facts | dict(zip(_VERSIONS, versions, strict=True)), pd.DataFrame(rows))
+
+
+def _identities(plans: pd.DataFrame, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """A hash of each person, and of each person with their plan.
+
+    Rows of one set that are alike in everything are different people, so they are numbered.
+    """
+
+    def hashed(side: str, known: Any) -> pd.Series:
+        columns = {f"{side}.{name}": feature for name, feature in data.features.items()}
+        # One NaN and one zero, whatever bits they were stored with.
+        values = np.nan_to_num(encode(plans, columns), nan=np.inf) + 0.0
+        return hash_pandas_object(pd.DataFrame(values).assign(known=known), index=False)
+
+    alike = hashed("from", plans["id"].astype("str").fillna("").to_numpy(object))
+    people = alike.to_numpy() ^ hash_array(alike.groupby(alike).cumcount().to_numpy())
+    return people, hashed("to", people).to_numpy()

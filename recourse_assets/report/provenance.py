@@ -38,7 +38,9 @@ def _row(row: Any) -> list[str]:
         share(row.no_plan),
         points(row.gap),
         decimal(row.auc),
-        f"{count(row.still_pass)} of {count(row.issued_plans)}",
+        f"{count(row.still_pass)} of {count(row.issued_plans)}"
+        if row.issued_plans
+        else "none issued",
     ]
 
 

@@ -131,12 +131,15 @@ def test_chunks_give_the_plans_of_one_piece_and_survive_an_interruption(finished
 
 def test_history_warns_of_a_move_and_rechecks_the_issued_plans(finished):
     issued = finished.partition().get("recourse_plans").facts["with_plan"]
-    assert finished.partition().get("history").facts["still_pass"] == issued > 0
+    assert finished.partition().get("history").facts["issued_plans"] == 0
+    finished.recourse("plan", "--dataset", "loans", "--keep")
+    assert materialise(finished.partition(), "history").facts["still_pass"] == issued > 0
 
     finished.write_table(loans().assign(BAD=lambda t: t.BAD | (t.savings < 30)))
+    finished.recourse("plan", "--dataset", "loans", "--keep")
     rebuilt(finished.partition())
     history = finished.partition().get("history")
-    assert len(history.table("history")) == 2
+    assert len(history.table("history")) == 3
     assert not history.checks["figures_are_steady"].passed
     assert "no plan moved" in history.checks["figures_are_steady"].message
     batches = history.table("issued").set_index("plans")

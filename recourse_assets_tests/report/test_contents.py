@@ -137,6 +137,7 @@ def test_no_group_no_labels_no_experts_and_blanks(workspace):
 def test_the_history_shows_how_many_issued_plans_still_pass(workspace):
     for cutoff in (0.4, 0.5, 0.6):
         workspace.set("datasets.loans.cutoff", cutoff)
+        workspace.recourse("plan", "--dataset", "loans", "--keep")
         rebuilt(workspace.partition(), reading.WITHOUT_AUDIT)
     past, page = materialise(workspace.partition(), "history").facts, read_report(workspace)
     assert 0 < past["still_pass"] < past["issued_plans"]
