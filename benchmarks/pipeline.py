@@ -1,17 +1,26 @@
-"""Whole runs, as a user makes them: python benchmarks/pipeline.py [bundled] [rows] [labels]."""
+"""Whole runs, as a user makes them: python benchmarks/pipeline.py [RELEASE] [rows] [labels].
+
+RELEASE is the path of a checkout of release 0.1, which is then timed beside this one.
+"""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
+from itertools import product
 from pathlib import Path
+
+import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from recourse_assets.storage.artifacts import ArtifactStore
 from recourse_assets_tests.fake_anthropic import KEY, FakeAnthropic
 from recourse_assets_tests.workspace import RECOURSE, Workspace, loans
 
+DATASETS = ("adult", "german", "heloc")
 LABELS_ALONE = """
 from recourse_assets.pipeline import partition, project, recipes
 claude = partition.Partition(project.Project.open(), "loans", "claude")
@@ -19,8 +28,9 @@ recipes.materialise(claude, "labelled_pairs")
 """
 
 
-def measure(title: str, folder: Path, command: list[str], **variables: str) -> None:
-    unset = ("RECOURSE_", "ANTHROPIC_")
+def measure(title: str, folder: Path, command: list[str], **variables: str) -> np.ndarray:
+    """Seconds by the clock and of CPU, which counts the processes that it started."""
+    unset = ("RECOURSE_", "ANTHROPIC_", "PYTHONDONTWRITEBYTECODE")
     environment = {k: v for k, v in os.environ.items() if not k.startswith(unset)} | variables
     started = time.perf_counter()
     with (folder / "log.txt").open("w") as log:
@@ -28,13 +38,41 @@ def measure(title: str, folder: Path, command: list[str], **variables: str) -> N
         _, status, usage = os.wait4(run.pid, 0)
     if status:
         sys.exit((folder / "log.txt").read_text())
-    print(f"{title:<52} {time.perf_counter() - started:6.1f} s {usage.ru_maxrss / 1e6:5.2f} GB")
+    clock, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+    print(f"{title:<52} {clock:6.1f} s {cpu:6.1f} s of CPU {usage.ru_maxrss / 1e6:5.2f} GB")
+    return np.array([clock, cpu])
 
 
-def bundled(folder: Path) -> None:
-    compiled = {"NUMBA_CACHE_DIR": str(folder / "compiled")}
-    measure("bundled: first run, compiling included", folder, [*RECOURSE, "run"], **compiled)
-    measure("bundled: unchanged second run", folder, [*RECOURSE, "run"], **compiled)
+def beside(release: Path, folder: Path) -> None:
+    checkouts = {"release": release, "now": Path(__file__).parents[1]}
+    # Both get to keep their bytecode, and neither checkout is written to for it.
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
+
+    def run(title: str, name: str, home: str, datasets: tuple[str, ...]) -> np.ndarray:
+        command = [*RECOURSE, "run", *(f"--dataset={dataset}" for dataset in datasets)]
+        variables = {"PYTHONPATH": str(checkouts[name]), "RECOURSE_HOME": home}
+        return measure(f"{title}: {name}", folder, command, **variables)
+
+    for name in checkouts:
+        run("warm-up, which compiles the search", name, f"warm-{name}", ("german",))
+    for title in ("first run", "unchanged run"):
+        before, now = (run(title, name, name, DATASETS) for name in checkouts)
+        print("{}: {:.2f} of the release's time, {:.2f} of its CPU".format(title, *now / before))
+    print_differences(*(ArtifactStore(str(folder / name / "artifacts")) for name in checkouts))
+
+
+def print_differences(release: ArtifactStore, now: ArtifactStore) -> None:
+    compared = [
+        ("recourse_plans", "plans", ["status", "cost", "plan"]),
+        ("fairness_allocation", "chosen", None),
+    ]
+    for partition in product(DATASETS, ("recorded-llm", "l1")):
+        for asset, table, columns in compared:
+            old, new = (store.get((asset, *partition)).table(table) for store in (release, now))
+            old, new = (each[columns or old.columns].round(9) for each in (old, new))
+            differing = old.compare(new)
+            where = ", ".join(differing.columns.unique(0))
+            print(" / ".join(partition), f"{asset}: {len(differing)} of {len(old)} differ", where)
 
 
 def rows(folder: Path) -> None:
@@ -60,8 +98,8 @@ def labels(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for part in (bundled, rows, labels):
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            with tempfile.TemporaryDirectory() as scratch:
-                os.environ["RECOURSE_HOME"] = str(Path(scratch) / ".recourse")
-                part(Path(scratch))
+    parts = {"rows": rows, "labels": labels}
+    for given in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            os.environ["RECOURSE_HOME"] = str(Path(scratch) / ".recourse")
+            parts.get(given, partial(beside, Path(given).absolute()))(Path(scratch))

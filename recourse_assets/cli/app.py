@@ -1,5 +1,6 @@
 """The commands, and how they end."""
 
+import atexit
 import gc
 import os
 import sys
@@ -44,6 +45,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     # A warning is about the user's model or table, not about a line of this package.
     warnings.formatwarning = lambda message, *where: f"Warning: {message}\n"
+    atexit.register(gc.freeze)
     try:
         app(prog_name="recourse")
     except RecourseError as error:

@@ -100,9 +100,9 @@ def _outcome(person: "pd.Series", facts: Facts) -> str:
 
 def _notes(partition: Partition, planned: list[Partition]) -> Iterator[str]:
     for asset in assets_per("labeller" if partition.labeller else "dataset"):
-        if asset == "cost_models" and not learns_its_cost(partition):
-            continue  # Its notes are about a cost that prices no plan.
         if artifact := partition.find(asset):
+            if asset == "cost_models" and not (artifact.skipped or learns_its_cost(partition)):
+                continue  # Its notes are about a cost that prices no plan.
             yield from (f"Note: {note}" for note in artifact.facts.get("notes", ()))
             failed = [verdict for verdict in artifact.checks.values() if not verdict.passed]
             yield from (f"Warning: {partition}: {verdict.message}" for verdict in failed)

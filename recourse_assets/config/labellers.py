@@ -19,6 +19,8 @@ class DistanceLabeller(Section):
 
     kind: Literal["distance"]
     distance: Literal["l0", "l1", "l2", "mad", "combo", "cdf"]
+    learn: bool = False
+    """Also fit the cost models to its labels, to see how well they recover it."""
     max_pairs: PairCount = 2400
 
 

@@ -21,15 +21,28 @@ FULL = Stages("prepare_datasets", "label_and_plan")
 NIGHTLY = Stages("nightly_datasets", "nightly_plans")
 
 
-def pipeline_jobs() -> list[Any]:
-    def unpaid(per: str) -> list[str]:
-        return [asset for asset in assets_per(per) if not leads_to_spending(asset)]
+def _unpaid(per: str) -> list[str]:
+    return [asset for asset in assets_per(per) if not leads_to_spending(asset)]
 
-    selections = {
-        FULL.datasets: assets_per("dataset"),
-        FULL.labellers: assets_per("labeller"),
-        FULL.report: assets_per("project"),
-        NIGHTLY.datasets: unpaid("dataset"),
-        NIGHTLY.labellers: unpaid("labeller"),
-    }
-    return [dg.define_asset_job(name, assets) for name, assets in selections.items()]
+
+ASSETS_OF = {
+    FULL.datasets: assets_per("dataset"),
+    FULL.labellers: assets_per("labeller"),
+    FULL.report: assets_per("project"),
+    NIGHTLY.datasets: _unpaid("dataset"),
+    NIGHTLY.labellers: _unpaid("labeller"),
+}
+
+
+def pipeline_jobs() -> list[Any]:
+    return [dg.define_asset_job(name, assets) for name, assets in ASSETS_OF.items()]
+
+
+@dg.op(config_schema=[str])
+def found_up_to_date(context: dg.OpExecutionContext) -> None:
+    context.log.info(f"Nothing to do for {', '.join(context.op_config)}.")
+
+
+@dg.job(description="What `recourse run` checked, and found as an earlier run had left it.")
+def nothing_changed() -> None:
+    found_up_to_date()

@@ -2,24 +2,29 @@
 
 import socket
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import dagster as dg
 
 from recourse_assets.defs.assets import MISTAKE
-from recourse_assets.defs.build import assemble
+from recourse_assets.defs.connections import reusing_connections
 from recourse_assets.defs.housekeeping import HOST_TAG, clear_up
 from recourse_assets.defs.instance import open_instance
-from recourse_assets.defs.jobs import FULL, NIGHTLY
+from recourse_assets.defs.jobs import ASSETS_OF, FULL, NIGHTLY, nothing_changed
 from recourse_assets.defs.partitions import partition_key
 from recourse_assets.errors import RecourseError
-from recourse_assets.pipeline.partition import Watcher
+from recourse_assets.pipeline.graph import assets_per, fits_models, learns_its_cost, needed_for
+from recourse_assets.pipeline.partition import Partition, Watcher
 from recourse_assets.pipeline.project import Project
+from recourse_assets.pipeline.unchanged import is_sound, stored_state, unchanged
 
 # Dagster's own log goes to its event store, where the UI shows it.
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+STATE_TAG = "recourse/state"
+"""On a run that succeeded: what it left stored. Dagster needn't be told of the same again."""
 
 Result = dg.ExecuteInProcessResult | dg.JobExecutionResult
 
@@ -46,31 +51,90 @@ class RunSummary:
 class Launcher:
     def __init__(self, project: Project, watcher: Watcher) -> None:
         self._project, self._watcher = project, watcher
-        self._definitions = assemble(project, watcher)
         self._instance = open_instance(project.locations)
+        self._idle: list[str] = []
+
+    @cached_property
+    def _definitions(self) -> dg.Definitions:
+        from recourse_assets.defs.build import assemble  # Slow to import, and often not needed.
+
+        return assemble(self._project, self._watcher)
 
     def stages(
         self, selection: Mapping[str, Sequence[str]], *, nightly: bool = False
     ) -> Iterator[RunSummary]:
         """Each dataset, then its labellers, then the report, whatever has failed before."""
         jobs = NIGHTLY if nightly else FULL
+        self._idle.clear()
         for dataset, labellers in selection.items():
-            prepared = self.run(jobs.datasets, dataset)
+            prepared = self._stage(jobs.datasets, Partition(self._project, dataset))
             yield prepared
-            if not prepared.faults:
-                yield from (self.run(jobs.labellers, dataset, labeller) for labeller in labellers)
-        yield self.run(jobs.report)
+            for labeller in labellers:
+                partition = Partition(self._project, dataset, labeller)
+                if not prepared.faults:
+                    yield self._stage(jobs.labellers, partition)
+                elif _can_plan_regardless(partition, prepared):
+                    yield self._plans_alone(jobs.labellers, partition)
+        yield self._stage(jobs.report, Partition(self._project))
+        self._record_idle_stages()
         clear_up(self._instance, self._project)
 
+    def _stage(self, job: str, partition: Partition) -> RunSummary:
+        """A run, unless an earlier one left things as they still are and should be."""
+        assets, names = ASSETS_OF[job], (partition.dataset, partition.labeller)
+        if self._was_run(job, partition) and (found := unchanged(partition, assets)):
+            self._idle.append(str(partition) or "report")
+            skipped = [asset for asset in assets if found[asset].skipped]
+            return RunSummary([], [a for a in assets if a not in skipped], skipped, [], *names)
+        if not (partition.labeller and _learns_on_the_side(partition)):
+            return self.run(job, *names)
+        first, whole = self._plans_alone(job, partition).rebuilt, self.run(job, *names)
+        reused = [asset for asset in whole.reused if asset not in first]
+        return replace(whole, rebuilt=[*first, *whole.rebuilt], reused=reused)
+
+    def _plans_alone(self, job: str, partition: Partition) -> RunSummary:
+        assets = [asset for asset in ASSETS_OF[job] if asset in needed_for("history", partition)]
+        return self.run(job, partition.dataset, partition.labeller, assets=assets)
+
+    def _state(self, job: str, partition: Partition) -> dict[str, str]:
+        return {STATE_TAG: stored_state(partition, ASSETS_OF[job])}
+
+    def _was_run(self, job: str, partition: Partition) -> bool:
+        with suppress(RecourseError):  # The run will report what can't be read.
+            alike = dg.RunsFilter(tags=self._state(job, partition))
+            return bool(self._instance.get_run_ids(alike, limit=1))
+        return False
+
+    def _record_idle_stages(self) -> None:
+        """One small run, so that the UI shows that they were looked at."""
+        if self._idle:
+            with reusing_connections(self._instance.root_directory):
+                nothing_changed.execute_in_process(
+                    QUIET | {"ops": {"found_up_to_date": {"config": self._idle}}},
+                    self._instance,
+                    tags={HOST_TAG: socket.gethostname()},
+                )
+
     def run(
-        self, job: str, dataset: str = "", labeller: str = "", config: dict[str, Any] | None = None
+        self,
+        job: str,
+        dataset: str = "",
+        labeller: str = "",
+        config: dict[str, Any] | None = None,
+        assets: Sequence[str] = (),
     ) -> RunSummary:
-        result = self._executing(job)(
-            run_config=QUIET | (config or {}),
-            instance=self._instance,
-            partition_key=partition_key(dataset, labeller) or None,
-            tags={HOST_TAG: socket.gethostname()},
-        )
+        """Of only these `assets` of the job, if any are named."""
+        with reusing_connections(self._instance.root_directory):
+            result = self._executing(job)(
+                run_config=QUIET | (config or {}),
+                instance=self._instance,
+                partition_key=partition_key(dataset, labeller) or None,
+                tags={HOST_TAG: socket.gethostname()},
+                asset_selection=list(map(dg.AssetKey, assets)) or None,
+            )
+        if result.success and job in ASSETS_OF and not assets:
+            state = self._state(job, Partition(self._project, dataset, labeller))
+            self._instance.add_run_tags(result.run_id, state)
         built = [event.materialization for event in result.get_asset_materialization_events()]
         shown = {each.asset_key.path[-1]: each.metadata for each in built}
         done = {
@@ -92,6 +156,19 @@ class Launcher:
             return partial(execute_on_workers, self._project, job, self._watcher)
         in_process = self._definitions.resolve_job_def(job).execute_in_process
         return partial(in_process, raise_on_error=False)
+
+
+def _learns_on_the_side(partition: Partition) -> bool:
+    return partition.labeller_settings.kind == "distance" and fits_models(partition)
+
+
+def _can_plan_regardless(partition: Partition, prepared: RunSummary) -> bool:
+    """Whether all that failed of the dataset serves only a model that the plans don't use."""
+    needed = needed_for("history", partition).intersection(assets_per("dataset"))
+    done = needed <= {*prepared.rebuilt, *prepared.reused}
+    return (
+        done and not learns_its_cost(partition) and all(is_sound(partition.get(a)) for a in needed)
+    )
 
 
 def _faults(result: Result) -> list[RunFailure]:

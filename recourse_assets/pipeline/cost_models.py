@@ -1,8 +1,10 @@
 """`cost_models`: the learned costs, and all that can be said of them from the labels alone."""
 
 from recourse_assets.costs.fitting import fit_models
+from recourse_assets.errors import RecourseError
 from recourse_assets.evaluation.agreement import curve_verdict
 from recourse_assets.evaluation.metric_table import label_tables
+from recourse_assets.pipeline.graph import fits_models
 from recourse_assets.pipeline.pricing import model_file
 from recourse_assets.pipeline.recipes import Recipe, storing
 from recourse_assets.pipeline.references import schema_digest
@@ -14,6 +16,11 @@ from recourse_assets.storage.artifacts import Contents
 def _skip(scope: Scope) -> str | None:
     if scope.labeller_settings.kind == "stated":
         return f"{scope.labeller} states its prices, so there is nothing to learn."
+    if not fits_models(scope):
+        return (
+            f"{scope.labeller} is a distance, so there is nothing to learn. To fit the models to "
+            f"it anyway, set learn = true in [labellers.{scope.labeller}]."
+        )
     labels, fix = scope.find("labelled_pairs"), f"Use `recourse run --labeller {scope.labeller}`."
     if labels is None:
         return f"No labels are stored. {fix}"
@@ -26,6 +33,17 @@ def _skip(scope: Scope) -> str | None:
 
 
 def _contents(scope: Scope) -> Contents:
+    try:
+        return _fitted(scope)
+    except RecourseError as error:
+        if scope.labeller_settings.kind != "distance":
+            raise
+        # In Dagster a failure would hold back the plans, which the distance prices by itself.
+        reason = f"No model could be fitted to {scope.labeller}: {error}"
+        return Contents(skipped=reason, facts={"notes": [reason]})
+
+
+def _fitted(scope: Scope) -> Contents:
     labels = scope.get("labelled_pairs")
     data, pairs, seed = stored_dataset(scope), labels.table("pairs"), scope.settings.seed
     models = fit_models(data, pairs, seed)

@@ -9,7 +9,7 @@ from recourse_assets.datasets.loading import read_people
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline import tables
 from recourse_assets.pipeline.bundles import stored_planner
-from recourse_assets.pipeline.graph import STEPS, learns_its_cost
+from recourse_assets.pipeline.graph import STEPS, learns_its_cost, needed_for
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.pricing import Pricing, pricing_of
 from recourse_assets.pipeline.project import PLAIN, RECORDED, Project
@@ -30,13 +30,8 @@ def partition_for(project: Project, dataset: str, labeller: str | None) -> Parti
 
 def up_to_date(partition: Partition, asset: str, *, after: str = "raw_dataset") -> Artifact:
     """With all that it needs. The table, and `after` with its inputs, are taken as current."""
-    due = _needed(partition, asset) - _needed(partition, after)
+    due = needed_for(asset, partition) - needed_for(after, partition)
     return [materialise(partition, name, buy=False) for name in STEPS if name in due][-1]
-
-
-def _needed(partition: Partition, asset: str) -> set[str]:
-    inputs = STEPS[asset].inputs_for(partition)
-    return {asset}.union(*(_needed(partition, each.asset) for each in inputs))
 
 
 def current_pricing(partition: Partition) -> Pricing:

@@ -23,6 +23,7 @@ NAMED_IN_MESSAGES = (*SOURCES, "classifier")
 FROZEN_WITH_THE_REFERENCE = ("kind", "levels", "special", "is_action")
 NO_BEARING_ON_ANSWERS = (
     "path", "description", "max_usd", "price", "batch", "concurrency", "timeout", "retries",
+    "learn",
 )  # fmt: skip
 
 MODEL = (
@@ -45,6 +46,12 @@ _SHOWN = ("description", "unit", "columns", "protected")
 def learns_its_cost(partition: Configured) -> bool:
     pinned = partition.labeller in partition.settings.cost.pinned
     return not (pinned or partition.labeller_settings.kind in ("distance", "stated"))
+
+
+def fits_models(partition: Configured) -> bool:
+    """A cost that is given needs no model, though one can be asked for beside a distance."""
+    labeller = partition.labeller_settings
+    return labeller.learn if labeller.kind == "distance" else labeller.kind != "stated"
 
 
 def labels_the_graph(partition: Configured) -> bool:
@@ -132,7 +139,7 @@ _GRAPH = (
         group="costs",
         per="labeller",
         recipe="cost_models:COST_MODELS",
-        inputs=(Input("raw_dataset", (REFERENCE,)), Input("labelled_pairs")),
+        inputs=(Input("raw_dataset", (REFERENCE,)), Input("labelled_pairs", when=fits_models)),
         settings=("cost.models", "experts", "seed"),
         feature_keys=(*_SHOWN, "synthetic"),
         labeller_keys=("kind",),
@@ -144,7 +151,10 @@ _GRAPH = (
         group="costs",
         per="labeller",
         recipe="metrics:METRIC_TABLE",
-        inputs=(Input("raw_dataset", (*TABLE, TABLE_DETAILS, REFERENCE)), Input("cost_models")),
+        inputs=(
+            Input("raw_dataset", (*TABLE, TABLE_DETAILS, REFERENCE)),
+            Input("cost_models", when=fits_models),
+        ),
         settings=("cost.fair_bound", PINNED_COST, "experts", "group", "seed"),
         feature_keys=(*_SHOWN, "synthetic"),
         labeller_keys=("kind", "distance", "prices", "unit"),
@@ -220,6 +230,12 @@ STEPS = {step.name: step for step in _GRAPH}
 
 def assets_per(per: str) -> list[str]:
     return [name for name, step in STEPS.items() if step.per == per]
+
+
+def needed_for(asset: str, partition: Configured) -> set[str]:
+    """It, and all that it reads under this partition's settings, however indirectly."""
+    inputs = STEPS[asset].inputs_for(partition)
+    return {asset}.union(*(needed_for(each.asset, partition) for each in inputs))
 
 
 def leads_to_spending(asset: str) -> bool:

@@ -1,6 +1,7 @@
 """`metric_table`: every cost, audited on the newest table."""
 
 from recourse_assets.evaluation.metric_table import audit_tables, check_fair_cost, with_agreement
+from recourse_assets.pipeline.graph import fits_models
 from recourse_assets.pipeline.pricing import pricing_of, stored_model
 from recourse_assets.pipeline.recipes import Recipe, storing
 from recourse_assets.pipeline.scope import Scope
@@ -13,11 +14,11 @@ _HEADLINE = ("feature_cost", "relative_cost", "dependent_cost", "fair_cost", "ag
 def _contents(scope: Scope) -> Contents:
     """The cost that prices the plans comes first: it is checked, and is the truth for the MAEs."""
     data, pricing = stored_dataset(scope), pricing_of(scope)
-    models = scope.get("cost_models")
-    learned = {name: stored_model(models, name) for name in models.facts.get("models", ())}
+    names = scope.get("cost_models").facts.get("models", ()) if fits_models(scope) else ()
+    learned = {name: stored_model(scope.get("cost_models"), name) for name in names}
     tables = audit_tables({pricing.name: pricing.cost(data)} | learned, data, scope.settings.seed)
     if learned:
-        tables = with_agreement(tables, models.table("agreement"))
+        tables = with_agreement(tables, scope.get("cost_models").table("agreement"))
     fairness = check_fair_cost(tables, data, pricing.name)
     scores = tables["metrics"].iloc[0].reindex(_HEADLINE).to_dict()
     facts = {

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.graph import STEPS, assets_per, leads_to_spending
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import Project
 from recourse_assets.pipeline.recipes import Recipe, fingerprint_of
 from recourse_assets.pipeline.scope import Scope
+from recourse_assets.pipeline.step import Step
 from recourse_assets.report.status import Asset, Subject
 from recourse_assets.report.writing import write_report
 from recourse_assets.storage.artifacts import Artifact
@@ -41,11 +43,23 @@ def _subjects(project: Project) -> Iterator[Subject]:
 
 def subject_of(partition: Partition) -> Subject:
     assets = {
-        name: Asset(partition.key(name), step.words, step.sources, partial(_stale, partition, name))
+        name: Asset(
+            partition.key(name),
+            step.words,
+            _sources(step, partition),
+            partial(_stale, partition, name),
+        )
         for name, step in STEPS.items()
         if step.per != "project"
     }
     return Subject(partition.project.config, partition.dataset, partition.labeller, assets)
+
+
+def _sources(step: Step, partition: Partition) -> list[str]:
+    try:
+        return [each.asset for each in step.inputs_for(partition)]
+    except RecourseError:  # The config no longer names the partition.
+        return step.sources
 
 
 def _stale(partition: Partition, asset: str) -> bool:

@@ -10,7 +10,6 @@ import pandas as pd
 from recourse_assets.arrays import Mask
 from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.classifiers.reading import read_model
-from recourse_assets.classifiers.trainers import train_classifier
 from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
@@ -60,6 +59,8 @@ def survival_by_margin(
     One row a margin: the number of `plans`, the share of them that reach the `whole_margin`, their
     `median_cost`, and the share that `survive` a retraining, on average and at `worst`.
     """
+    from recourse_assets.classifiers.trainers import train_classifier  # Slow to import.
+
     data = replace(data, recorded=None)  # These classifiers gave nobody a score.
     cutoff, training = data.config.cutoff, np.flatnonzero(~data.holdout)
     rng = np.random.default_rng(data.config.seed)

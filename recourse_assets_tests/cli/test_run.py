@@ -5,6 +5,7 @@ from recourse_assets.defs.build import assemble
 from recourse_assets.pipeline import tables
 from recourse_assets.pipeline.project import Project
 from recourse_assets_tests.fake_anthropic import Fault
+from recourse_assets_tests.workspace import loans
 
 
 def events_of(workspace, asset):
@@ -32,13 +33,29 @@ def test_a_run_prints_a_plan_writes_the_report_and_is_reused(workspace):
 
     second = workspace.recourse("run", "--labeller", "l1")
     assert (second.code, "built" in second.err) == (0, False)
-    latest, earlier = (
-        e for e in events_of(workspace, "recourse_plans") if e.partition == "loans|l1"
-    )
-    assert latest.metadata["dagster/row_count"].value == 600
-    assert "data:image/png" in latest.metadata["plan_costs.png"].value
-    assert len(latest.metadata["preview"].records) == 10
-    assert latest.tags["dagster/data_version"] == earlier.tags["dagster/data_version"]
+    (shown,) = (e for e in events_of(workspace, "recourse_plans") if e.partition == "loans|l1")
+    assert shown.metadata["dagster/row_count"].value == 600
+    assert "data:image/png" in shown.metadata["plan_costs.png"].value
+    assert len(shown.metadata["preview"].records) == 10
+
+    workspace.set("datasets.loans.allocation.budget", 3)
+    third = workspace.recourse("run", "--labeller", "l1")
+    assert "2 built, 3 reused" in third.err
+    latest = events_of(workspace, "recourse_plans")[0]
+    assert latest.metadata["reused"].value
+    assert latest.tags["dagster/data_version"] == shown.tags["dagster/data_version"]
+
+
+@pytest.mark.parametrize("learn", [False, True])
+def test_plans_under_a_distance_need_no_learned_model(workspace, learn):
+    workspace.write_table(loans(1800).assign(branch=[f"b{row % 900}" for row in range(1800)]))
+    workspace.set("datasets.loans.features.branch", {"kind": "category", "action": "fixed"})
+    workspace.set("datasets.loans.inputs", ["savings", "debts"])
+    workspace.set("labellers.l1.learn", learn)
+    result = workspace.recourse("run", "--labeller", "l1")
+    assert result.code == 0, result.err
+    assert workspace.partition().get("recourse_plans").facts["with_plan"] > 0
+    assert ("No model could be fitted to l1" in result.out) == learn
 
 
 def test_a_failed_partition_stops_no_other_and_shows_in_the_report(workspace):
@@ -53,14 +70,14 @@ def test_a_failed_partition_stops_no_other_and_shows_in_the_report(workspace):
 
 def test_a_passing_fault_is_retried_and_a_bug_is_not(workspace, monkeypatch):
     faults = [ZeroDivisionError("a bug"), ConnectionResetError("the share dropped out")]
-    read = tables.read_dataset
+    read = tables.dataset_from_cells
 
     def unreliable(*arguments):
         if faults:
             raise faults.pop(0)
         return read(*arguments)
 
-    monkeypatch.setattr(tables, "read_dataset", unreliable)
+    monkeypatch.setattr(tables, "dataset_from_cells", unreliable)
     broken = workspace.recourse("run", "--labeller", "recorded-llm")
     assert (broken.code, len(faults)) == (1, 1)
     assert "ZeroDivisionError: a bug" in broken.err

@@ -27,7 +27,9 @@ def finished_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("finished")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        assert len(rebuilt(Workspace(folder).create().partition())) == 10
+        workspace = Workspace(folder).create()
+        workspace.set("labellers.l1.learn", True)
+        assert len(rebuilt(workspace.partition())) == 10
     return folder
 
 
@@ -51,6 +53,7 @@ def test_nothing_is_rebuilt_when_nothing_changed_even_in_another_folder(finished
         ("datasets.loans.cost.fair_bound", 2, {"metric_table"}),
         ("datasets.loans.drift.gap", 0.5, {"history"}),
         ("labellers.l1.max_pairs", 250, COSTS_ON),
+        ("labellers.l1.learn", False, {"cost_models", "metric_table"}),
     ],
 )
 def test_a_setting_rebuilds_only_what_depends_on_it(finished, key, value, expected):

@@ -65,6 +65,7 @@ def test_new_prices_make_new_plans_and_a_pin_still_wins(lender):
     lender.set("labellers.time.prices.savings", "3 * step")
     assert rebuilt(lender.partition("time"), PLANS) == {"recourse_plans"}
 
+    lender.set("labellers.l1.learn", True)
     label(lender.partition("l1"))
     models = materialise(lender.partition("l1"), "cost_models")
     (lender.folder / "pinned.safetensors").write_bytes(models.file("effort.safetensors"))

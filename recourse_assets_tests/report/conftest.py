@@ -19,6 +19,7 @@ def _original(tmp_path_factory):
     with chdir(folder):
         workspace = Workspace(folder).create()
         workspace.set("datasets.loans.experts", EXPERTS)
+        workspace.set("labellers.l1.learn", True)
         add_officer(workspace)
         for labeller in ("recorded-llm", "l1", "officer"):
             rebuilt(workspace.partition(labeller))

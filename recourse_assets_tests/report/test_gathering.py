@@ -48,12 +48,12 @@ def test_only_what_changed_is_drawn_again_and_the_file_is_restored(built, monkey
     ("asset", "outdated", "shown"),
     [
         ("classifier", BOTH, "the plans, the allocation and the history."),
-        ("labelled_pairs", BOTH[:1], "the audit of the costs, the plans, the allocation and"),
-        ("fairness_allocation", BOTH[:1], "the allocation and the history."),
+        ("labelled_pairs", BOTH[1:], "the audit of the costs, the plans, the allocation and"),
+        ("fairness_allocation", BOTH[1:], "the allocation and the history."),
     ],
 )
 def test_results_behind_a_failure_are_out_of_date(built, asset, outdated, shown):
-    partition = built.partition("l1")
+    partition = built.partition("officer")
     partition.project.artifacts.record_failure(partition.key(asset), "The share dropped out.")
     assert write_report(built).facts["partitions_outdated"] == outdated
     text = read_report(built).text

@@ -4,7 +4,7 @@ Any release of theirs may change these names, so no other module may use them.
 """
 # mypy: disable-error-code="import-untyped"
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from typing import Any
 
 import dagster as dg
@@ -37,8 +37,11 @@ def repository_from(load: Callable[[str], dg.Definitions], argument: str) -> Rep
 class PortableJob:
     """A job that other processes can load for themselves."""
 
-    def __init__(self, repository: Repository, name: str) -> None:
-        self._job = ReconstructableJob(repository, name)
+    def __init__(
+        self, repository: Repository, name: str, assets: Set[dg.AssetKey] | None = None
+    ) -> None:
+        self._job = ReconstructableJob(repository, name, asset_selection=assets)
+        self._assets = assets
         self.definition = self._job.get_definition()
 
     def create_run(
@@ -46,7 +49,11 @@ class PortableJob:
     ) -> dg.DagsterRun:
         origin = self._job.get_python_origin()
         return instance.create_run_for_job(
-            self.definition, run_config=run_config, tags=tags, job_code_origin=origin
+            self.definition,
+            run_config=run_config,
+            tags=tags,
+            job_code_origin=origin,
+            asset_selection=self._assets,
         )
 
     def execute(

@@ -38,9 +38,10 @@ def execute_on_workers(
     run_config: Mapping[str, Any],
     partition_key: str | None,
     tags: Mapping[str, str],
+    asset_selection: list[dg.AssetKey] | None,
 ) -> dg.JobExecutionResult:
     require_workers(Broker(project.locations.broker or ""))
-    job = PortableJob(repository(project), name)
+    job = PortableJob(repository(project), name, frozenset(asset_selection or ()) or None)
     if partition_key:
         tags = {**tags, **job.definition.get_tags_for_partition_key(partition_key, None)}
     run = job.create_run(instance, run_config, tags)
