@@ -1,7 +1,7 @@
 """Why scores differ from the recorded ones. Each usual mistake is undone in turn, and tried."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -12,16 +12,16 @@ from scipy.optimize import linear_sum_assignment
 
 from recourse_assets.arrays import Floats, Mask
 from recourse_assets.classifiers.forms import Scorer
+from recourse_assets.classifiers.readers.xgboost import usual_blanks
 from recourse_assets.classifiers.reading import read_model
+from recourse_assets.classifiers.scoring import Predict
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.spelling import level_key
 from recourse_assets.errors import RecourseError
 
-_USUAL_BLANKS = (0, -1, -9, -99, -999, -9999, 9999, 999999)
 _MOST_LEVELS = 20
 _TELLING_ROWS = 10
 
-Score = Callable[[Floats], Floats]
 Trials = Iterator[tuple[str, Floats]]
 """Each possible cause, in words, with the scores that there would be without it."""
 
@@ -99,7 +99,7 @@ def _other_rounds(evidence: Evidence, data: Dataset) -> Trials:
         )
 
 
-def _blanked_codes(evidence: Evidence, score: Score, data: Dataset) -> Trials:
+def _blanked_codes(evidence: Evidence, score: Predict, data: Dataset) -> Trials:
     """A blank no longer tells which code it was, so each row takes the code that suits it."""
     scores = evidence.ours
     codes: dict[float, list[int]] = {}
@@ -118,10 +118,9 @@ def _blanked_codes(evidence: Evidence, score: Score, data: Dataset) -> Trials:
     )
 
 
-def _numbers_as_blanks(evidence: Evidence, score: Score, data: Dataset) -> Trials:
+def _numbers_as_blanks(evidence: Evidence, score: Predict, data: Dataset) -> Trials:
     is_number = np.array([not spec.has_levels for spec in data.features.values()])
-    special = (code for spec in data.features.values() for code in spec.special)
-    for number in dict.fromkeys([*_USUAL_BLANKS, *special]):
+    for number in usual_blanks(data):
         if (cells := (evidence.encoded == number) & is_number).any():
             yield (
                 f"production takes {number:g} for a blank. An XGBoost file or Booster forgets "
@@ -130,7 +129,7 @@ def _numbers_as_blanks(evidence: Evidence, score: Score, data: Dataset) -> Trial
             )
 
 
-def _other_level_orders(evidence: Evidence, score: Score, data: Dataset) -> Trials:
+def _other_level_orders(evidence: Evidence, score: Predict, data: Dataset) -> Trials:
     """Each level is given the code under which its rows come closest, feature after feature."""
     rows, orders = evidence.encoded.copy(), []
     for column, (name, feature) in enumerate(data.features.items()):
@@ -148,7 +147,7 @@ def _other_level_orders(evidence: Evidence, score: Score, data: Dataset) -> Tria
             yield f"the model codes levels in another order. Set {', '.join(orders)}.", score(rows)
 
 
-def _rounded_derived_values(evidence: Evidence, score: Score, data: Dataset) -> Trials:
+def _rounded_derived_values(evidence: Evidence, score: Predict, data: Dataset) -> Trials:
     derived = np.array([name in data.config.derived for name in data.features])
     for decimals in range(5) if derived.any() else ():
         yield (

@@ -114,9 +114,10 @@ def _read_member(member: Member, output: Output, columns: Columns) -> _MemberRea
 
     sample = _sample(columns.domain, columns.data)
     responses = np.asarray(respond(sample))
+    precision = float(np.finfo(responses.dtype).epsneg)
     calibration = Calibration(response)
     if member.calibrated is not None:
-        calibration = calibrate(member, response, float(np.finfo(responses.dtype).epsneg))
+        calibration = calibrate(member, response, precision)
     sign = -1 if calibration.falls != output.flips else 1
     form = fold(structure, columns, sign == -1)
     if member.calibrated is not None:
@@ -126,7 +127,7 @@ def _read_member(member: Member, output: Output, columns: Columns) -> _MemberRea
 
     theirs, squashed = sign * response.inverse(responses), Logistic() in response.stages
     telling = np.abs(theirs) < (_TELLING_LOG_ODDS if squashed else np.inf)
-    error = form.rounding_error(sample[telling], theirs[telling])
+    error = form.rounding_error(sample[telling], theirs[telling], precision)
     score_error = calibration.score_error
     if squashed and member.calibrated is None:
         score_error = min(2 * FLOAT32_ERROR, error)

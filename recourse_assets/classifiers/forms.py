@@ -17,6 +17,7 @@ from recourse_assets.classifiers.structure import LEAF
 REFUSED = -1e6
 """The share of the margin of a level or bin that the classifier refuses, so no plan goes there."""
 FLOAT32_ERROR = 2.0**-24
+_LEAST_ERROR = 2.0**-40  # leaves room for the search, which adds the leaves up in its own order
 _CELLS_AT_ONCE = 1 << 18
 
 Explainer = Callable[[Floats], Floats]
@@ -72,10 +73,10 @@ class Trees:
             return None
         return lambda rows: explain(unseen_as_blank(rows, self.has_levels))
 
-    def rounding_error(self, rows: Floats, theirs: Floats) -> float:
+    def rounding_error(self, rows: Floats, theirs: Floats, precision: float) -> float:
         """How far the library's margin may lie from this one, given `theirs` on some rows.
 
-        Trees need no sample: libraries add leaves in float32, and round each partial sum.
+        It rounds each partial sum of leaves, with a relative error of up to `precision`.
         """
         largest = np.zeros(len(self.roots))
         nodes, tree = self.roots, np.arange(len(self.roots))
@@ -85,7 +86,9 @@ class Trees:
             nodes = np.concatenate([self.left[nodes[splits]], self.right[nodes[splits]]])
             tree = np.tile(tree[splits], 2)
         additions = min(len(largest), 4 * np.sqrt(len(largest))) + 2
-        return float(FLOAT32_ERROR * additions * (1 + abs(self.base) + largest.sum()))
+        error = max(precision, _LEAST_ERROR) * additions * (1 + abs(self.base) + largest.sum())
+        seen = np.abs(theirs - self.margins(rows))
+        return float(max(error, 2 * seen.max(initial=0)))
 
     def goes_left(self, splits: Ints, values: Floats) -> Mask:
         """Where each of the nodes `splits` sends its own entry of `values`."""
@@ -150,8 +153,8 @@ class Linear:
         usual = self.terms(background).mean(axis=0)
         return lambda rows: self.terms(rows) - usual
 
-    def rounding_error(self, rows: Floats, theirs: Floats) -> float:
-        """A linear model may work in either precision, so this goes by the sample."""
+    def rounding_error(self, rows: Floats, theirs: Floats, precision: float) -> float:
+        """A linear model may mix precisions, so this goes by the sample."""
         seen, size = np.abs(theirs - self.margins(rows)), np.abs(self.terms(rows)).sum(axis=1)
         return float(8 * seen.max(initial=0) + 1e-13 * (1 + abs(self.base) + size.max(initial=0)))
 

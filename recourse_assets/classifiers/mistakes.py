@@ -1,20 +1,22 @@
 """Mistakes in handing over a classifier, which would give confident plans for the wrong thing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.calibration import members
 from recourse_assets.classifiers.forms import Folds, Form, Linear, Trees
 from recourse_assets.classifiers.inputs import Input
 from recourse_assets.classifiers.quality import CLEAR_STANDARD_ERRORS, favourable_class
-from recourse_assets.classifiers.scoring import Domain, score_within
+from recourse_assets.classifiers.readers import reader_of
+from recourse_assets.classifiers.readers.functions import ClassifyingFunction
 from recourse_assets.classifiers.structure import just_below
 from recourse_assets.classifiers.wiring import Wiring
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import encode
 from recourse_assets.datasets.separation import separation
 from recourse_assets.datasets.spelling import YES_NO, folded, level_key, listed
 from recourse_assets.errors import RecourseError
@@ -22,6 +24,8 @@ from recourse_assets.errors import RecourseError
 _ROWS = 300
 _CERTAIN = 1e-4
 _FEWEST_SPLITS = 3
+
+Score = Callable[[pd.DataFrame], Floats]
 
 
 def check_column(classifier: Any, favourable: int | None) -> None:
@@ -40,9 +44,7 @@ def find_column(model: Any, data: Dataset) -> int:
     zero_is_favourable = YES_NO.get(folded(config.favourable)) == 0
     inferred = config.score == "probability" and config.favourable_class is None
     if inferred and column == 1 and zero_is_favourable:
-        people = (data.X[data.y.to_numpy() == outcome].head(_ROWS) for outcome in (1, 0))
-        good, bad = (model.predict_proba(rows)[:, 1] for rows in people)
-        area, _ = separation(good[~np.isnan(good)], bad[~np.isnan(bad)])
+        area, _ = _separation(lambda people: model.predict_proba(people)[:, 1], data)
         if area < 0.5:
             raise RecourseError(
                 f"The table doesn't show which class means approval (AUC {area:.2f} for class 1). "
@@ -52,13 +54,38 @@ def find_column(model: Any, data: Dataset) -> int:
     return column
 
 
-def misfit(
-    form: Form | None, predict: Callable[[Floats], Floats], domain: Domain, data: Dataset
-) -> str:
+def doubts(
+    classifier: Any, form: Form | None, wiring: Wiring, score: Score, data: Dataset
+) -> tuple[str, ...]:
+    """Every warning about a model that has been read. `score` is oriented, and takes a frame."""
+    scores = data.config.sign * _scored(score, data.reference.rows)
+    estimator = members(classifier)[0].estimator
+    found = (
+        _misfit(form, scores, data),
+        _classes_for_chances(classifier, scores, data),
+        _backwards_points(score, data),
+        *_undeclared_codes(form, data),
+        _assumed_order(wiring, data),
+        _blanked_codes(form, wiring, data),
+        *reader_of(estimator).doubts(estimator, form if estimator is classifier else None, data),
+    )
+    return tuple(filter(None, found))
+
+
+def _scored(score: Score, people: pd.DataFrame) -> Floats:
+    """The scores of the first people, without any that the model refuses."""
+    scores = score(people.head(_ROWS))
+    return scores[~np.isnan(scores)]
+
+
+def _separation(score: Score, data: Dataset) -> tuple[float, float]:
+    good, bad = (_scored(score, data.X[data.y.to_numpy() == outcome]) for outcome in (1, 0))
+    return separation(good, bad)
+
+
+def _misfit(form: Form | None, scores: Floats, data: Dataset) -> str:
     """A warning if the classifier seems to expect other units, or its columns in another order."""
     signs = _splits_out_of_range(form, data) if form else []
-    scores = score_within(domain, predict, encode(data.reference.rows.head(_ROWS), data.features))
-    scores = data.config.sign * scores[~np.isnan(scores)]
     are_chances = data.config.score == "probability" and len(scores)
     if are_chances and (scores.max() < _CERTAIN or scores.min() > 1 - _CERTAIN):
         signs.append(f"it scores each of {len(scores)} rows of the table about {scores[0]:.0f}")
@@ -71,32 +98,41 @@ def misfit(
     )
 
 
-def scorecard_doubts(
-    form: Form | None, predict: Callable[[Floats], Floats], domain: Domain, data: Dataset
-) -> list[str]:
-    """Warnings if points seem to run the other way, or if a plan could end on a special code."""
-    doubts = []
-    if data.config.score == "points":
-        people = (data.X[data.y.to_numpy() == outcome].head(_ROWS) for outcome in (1, 0))
-        good, bad = (score_within(domain, predict, encode(X, data.features)) for X in people)
-        area, errors = separation(good[~np.isnan(good)], bad[~np.isnan(bad)])
-        if errors < -CLEAR_STANDARD_ERRORS:
-            other = "above" if data.config.approve == "below" else "below"
-            doubts.append(
-                f"By the points, the outcome {data.config.favourable!r} looks worse than the rest "
-                f'(AUC {area:.2f}), so plans may lead the wrong way. Set approve = "{other}", or '
-                "reverse the scorecard."
-            )
+def _classes_for_chances(classifier: Any, scores: Floats, data: Dataset) -> str:
+    """A classifier's `predict`, which is also what MLflow serves, has a threshold of its own."""
+    gives_classes = isinstance(classifier, ClassifyingFunction) and set(scores) == {0, 1}
+    if not gives_classes or data.config.cutoff == 0.5:
+        return ""
+    return (
+        f"The classifier, {classifier.what}, gives only 0 and 1, so the cutoff has no effect. If "
+        "those are predicted classes, give the model itself, or its MLflow folder."
+    )
+
+
+def _backwards_points(score: Score, data: Dataset) -> str:
+    if data.config.score != "points":
+        return ""
+    area, errors = _separation(score, data)
+    if not errors < -CLEAR_STANDARD_ERRORS:
+        return ""
+    other = "above" if data.config.approve == "below" else "below"
+    return (
+        f"By the points, the outcome {data.config.favourable!r} looks worse than the rest "
+        f'(AUC {area:.2f}), so plans may lead the wrong way. Set approve = "{other}", or '
+        "reverse the scorecard."
+    )
+
+
+def _undeclared_codes(form: Form | None, data: Dataset) -> Iterator[str]:
     for position, (name, feature) in enumerate(data.features.items()):
         if isinstance(form, Linear) and feature.is_number:
             codes = np.setdiff1d(_singled_out(form.split_points(position)), feature.special)
             codes = codes[(codes < 0) & (codes >= data.reference.columns[name].low)]
             if len(codes):
-                doubts.append(
+                yield (
                     f"The classifier has a bin for {name!r} = {codes[0]:g} alone. If that is a "
                     "code, list it in the feature's `special`, or a plan may ask for it."
                 )
-    return doubts
 
 
 def _singled_out(points: Floats) -> Floats:
@@ -104,7 +140,7 @@ def _singled_out(points: Floats) -> Floats:
     return points[1:][just_below(points[1:]) == points[:-1]]
 
 
-def assumed_order(wiring: Wiring, data: Dataset) -> str:
+def _assumed_order(wiring: Wiring, data: Dataset) -> str:
     """A warning if levels are coded by an order that the user never stated."""
     coded = [
         column
@@ -121,7 +157,7 @@ def assumed_order(wiring: Wiring, data: Dataset) -> str:
     )
 
 
-def blanked_codes(form: Form | None, wiring: Wiring, data: Dataset) -> str:
+def _blanked_codes(form: Form | None, wiring: Wiring, data: Dataset) -> str:
     """A warning if `missing` hides a code that the classifier knows, and tells from a blank."""
     for column in wiring.inputs:
         name = list(data.features)[column.position]

@@ -9,7 +9,7 @@ from recourse_assets.arrays import Floats
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.errors import RecourseError
 
-_LEAST, _SUM_ERROR = -1e-6, 0.01  # Rounding explains this much, the sum's in half precision.
+_ROUNDING = 1e-6
 
 
 class NotAChance(RecourseError):
@@ -57,7 +57,7 @@ def _chances(model: Any, table: Any) -> Floats:
     """One column a class. A single column is the second class's."""
     chances = np.array(model.predict_proba(table), dtype=float).reshape(table.shape[0], -1)
     chances = np.column_stack([1 - chances, chances]) if chances.shape[1] == 1 else chances
-    wrong = (chances < _LEAST).any(axis=1) | (np.abs(chances.sum(axis=1) - 1) > _SUM_ERROR)
+    wrong = (np.abs(chances - 0.5) > 0.5 + _ROUNDING).any(axis=1)
     if wrong.any():
         raise NotAChance(
             f"The classifier gave the classes {chances[wrong][0].round(3).tolist()}, which are no "

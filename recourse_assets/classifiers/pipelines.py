@@ -138,7 +138,7 @@ def _side_by_side(step: Any, parts: list[tuple[Any, list[Source]]]) -> list[Sour
 
 def _imputer(step: Any, sources: list[Source]) -> list[Source]:
     kept = step.keep_empty_features | pd.notna(step.statistics_)
-    # Where a number stands for a blank, the column jumps column that number.
+    # Where a number stands for a blank, the column jumps at that number.
     shape = Shape.ANY if _marks_blanks_by_number(step) else Shape.SAME
     filled = [sources[column].through(step, shape) for column in np.flatnonzero(kept)]
     return filled + (_indicator(step.indicator_, sources) if step.add_indicator else [])

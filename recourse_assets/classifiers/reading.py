@@ -18,18 +18,12 @@ from recourse_assets.classifiers.calibration import members
 from recourse_assets.classifiers.exact import ExactReading, read_exactly
 from recourse_assets.classifiers.files import load_classifier
 from recourse_assets.classifiers.forms import Scorer
-from recourse_assets.classifiers.mistakes import (
-    assumed_order,
-    blanked_codes,
-    check_column,
-    find_column,
-    misfit,
-    scorecard_doubts,
-)
+from recourse_assets.classifiers.mistakes import check_column, doubts, find_column
 from recourse_assets.classifiers.outputs import Output, require_output
 from recourse_assets.classifiers.readers import UNKNOWN, adapted, reader_of
 from recourse_assets.classifiers.scoring import (
     Domain,
+    Predict,
     complete_rows,
     find_domain,
     predictor,
@@ -44,7 +38,7 @@ from recourse_assets.errors import RecourseError
 
 _KEPT_READINGS = 8
 _SETTINGS = {
-    *("classifier", "inputs", "derived", "missing"),
+    *("classifier", "inputs", "derived", "missing", "xgboost", "recorded_score"),
     *("favourable", "favourable_class", "score", "approve"),
 }
 
@@ -86,16 +80,9 @@ def read_model(
     threshold = own_threshold(classifier, reading.wiring, reading.domain, reading.output, data)
     if threshold is not None:
         predict = siding_with(classifier, reading.wiring, reading.output, threshold)
-
-    def score_encoded(encoded: Floats) -> Floats:
-        return score_within(reading.domain, predict, encoded)
-
-    def score(people: pd.DataFrame) -> Floats:
-        return score_encoded(_with_derived(people, data))
-
     return Scorer(
-        score=score,
-        score_encoded=score_encoded,
+        score=partial(_score, predict, reading.domain, data),
+        score_encoded=partial(score_within, reading.domain, predict),
         sign=reading.output.sign,
         favourable=reading.output.favourable,
         threshold=threshold,
@@ -112,10 +99,10 @@ def on_any_row(classifier: Any, data: Dataset) -> Any:
     return _on_any_row(classifier, reading.wiring, reading.domain, data)
 
 
-def _with_derived(people: pd.DataFrame, data: Dataset) -> Floats:
+def _score(predict: Predict, domain: Domain, data: Dataset, people: pd.DataFrame) -> Floats:
     """A derived value is computed afresh, whatever the frame holds under its name."""
     own = {name: spec for name, spec in data.features.items() if name not in data.config.derived}
-    return data.derive(encode(people, own))
+    return score_within(domain, predict, data.derive(encode(people, own)))
 
 
 def _remembered(
@@ -171,20 +158,14 @@ def _read(
         favourable = find_column(_on_any_row(classifier, wiring, domain, data), data)
     output = Output.of(data.config, favourable)
     exact = read_exactly(classifier, output, wiring, domain, data, singles)
-    judged = (exact.form, predictor(classifier, wiring, output), domain, data)
-    doubts = (
-        misfit(*judged),
-        *scorecard_doubts(*judged),
-        assumed_order(wiring, data),
-        blanked_codes(exact.form, wiring, data),
-    )
-    return _Reading(wiring, domain, output, exact, tuple(filter(None, doubts)))
+    score = partial(_score, predictor(classifier, wiring, output), domain, data)
+    found = doubts(classifier, exact.form, wiring, score, data)
+    return _Reading(wiring, domain, output, exact, found)
 
 
 def _on_any_row(classifier: Any, wiring: Wiring, domain: Domain, data: Dataset) -> Any:
     def scores(favourable: int | None, people: pd.DataFrame) -> Floats:
-        predict = predictor(classifier, wiring, Output(favourable))
-        return score_within(domain, predict, _with_derived(people, data))
+        return _score(predictor(classifier, wiring, Output(favourable)), domain, data, people)
 
     classes = getattr(classifier, "classes_", (0, 1))
 

@@ -15,6 +15,9 @@ from recourse_assets.datasets.encoding import decode, encode
 from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError
 
+Predict = Callable[[Floats], Floats]
+"""From encoded rows to their scores."""
+
 
 @dataclass(frozen=True, eq=False)
 class Domain:
@@ -40,11 +43,11 @@ class Domain:
         return rows
 
 
-def predictor(model: Any, wiring: Wiring, output: Output) -> Callable[[Floats], Floats]:
+def predictor(model: Any, wiring: Wiring, output: Output) -> Predict:
     return lambda encoded: output.scores(model, wiring.feed(encoded))
 
 
-def score_within(domain: Domain, predict: Callable[[Floats], Floats], encoded: Floats) -> Floats:
+def score_within(domain: Domain, predict: Predict, encoded: Floats) -> Floats:
     """The scores, with NaN for the rows that the classifier would refuse."""
     fine = domain.holds(encoded)
     scores = np.full(len(encoded), np.nan)
@@ -61,7 +64,7 @@ def score_within(domain: Domain, predict: Callable[[Floats], Floats], encoded: F
     return scores
 
 
-def find_domain(predict: Callable[[Floats], Floats], data: Dataset, wiring: Wiring) -> Domain:
+def find_domain(predict: Predict, data: Dataset, wiring: Wiring) -> Domain:
     counts = np.array([len(feature.levels) for feature in data.features.values()])
     is_level = np.arange(max(counts.max(), 1)) < counts[:, None]
     domain = Domain(_typical_row(data), counts > 0, np.ones(len(counts), bool), ~is_level)
@@ -130,7 +133,7 @@ def _typical_row(data: Dataset) -> Floats:
     return np.array(row, dtype=float)
 
 
-def _scorable(predict: Callable[[Floats], Floats], rows: Floats) -> Mask:
+def _scorable(predict: Predict, rows: Floats) -> Mask:
     """Halves the rows until those that make the classifier raise stand alone."""
     if not len(rows):
         return np.zeros(0, dtype=bool)

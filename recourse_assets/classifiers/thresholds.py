@@ -1,6 +1,5 @@
-"""The threshold of scikit-learn's threshold wrappers, as a cutoff on the oriented score."""
+"""The threshold of a model or of its wrapper, as a cutoff on the oriented score."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,8 @@ from recourse_assets.arrays import Floats, Mask
 from recourse_assets.classifiers.forms import FLOAT32_ERROR
 from recourse_assets.classifiers.outputs import Output
 from recourse_assets.classifiers.pipelines import layers
-from recourse_assets.classifiers.scoring import Domain, sample_rows
+from recourse_assets.classifiers.readers import reader_of
+from recourse_assets.classifiers.scoring import Domain, Predict, sample_rows
 from recourse_assets.classifiers.structure import library_class
 from recourse_assets.classifiers.wiring import Wiring
 from recourse_assets.datasets.dataset import Dataset
@@ -23,12 +23,17 @@ _ROUNDING = 2 * FLOAT32_ERROR
 def own_threshold(
     model: Any, wiring: Wiring, domain: Domain, output: Output, data: Dataset
 ) -> float | None:
-    """None without a wrapper. One that no cutoff can stand for is refused, unless one is set."""
-    wrapper = next((layer for layer in layers(model) if library_class(layer) in _WRAPPERS), None)
-    if wrapper is None:
+    """None if it has none. One that no cutoff can stand for is refused, unless one is set."""
+    *outer, estimator = layers(model)
+    wrapper = next((layer for layer in outer if library_class(layer) in _WRAPPERS), None)
+    built_in = reader_of(estimator).threshold(estimator)
+    if output.favourable is None or (wrapper is None and built_in is None):
         return None
     table = wiring.feed(sample_rows(domain, data))
-    column, chance = _chance_at_threshold(wrapper, model, table)
+    if wrapper is None and built_in is not None:
+        column, chance = 1, built_in
+    else:
+        column, chance = _chance_at_threshold(wrapper, model, table)
     favoured = column == output.favourable
     if output.sign == 1:
         threshold = chance if favoured else 1 - chance
@@ -48,9 +53,7 @@ def own_threshold(
     )
 
 
-def siding_with(
-    model: Any, wiring: Wiring, output: Output, threshold: float
-) -> Callable[[Floats], Floats]:
+def siding_with(model: Any, wiring: Wiring, output: Output, threshold: float) -> Predict:
     """Scores, with any that is within rounding of `threshold` put on the wrapper's side of it."""
 
     def predict(encoded: Floats) -> Floats:

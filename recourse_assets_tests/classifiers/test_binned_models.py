@@ -146,6 +146,19 @@ def test_catboost_with_scale_bias_and_no_wrapper(loss, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), (0.0, 1.0)])
+def test_catboosts_own_threshold_is_the_default_cutoff(labels, tmp_path):
+    data, X = zoo.loans(), binned_zoo.people("catboost")
+    model = fit(catboost(), y=data.y.map(dict(enumerate(labels))))
+    assert read_model(model, data).threshold is None
+    model.set_probability_threshold(0.7)
+    model.save_model(str(tmp_path / "model.cbm"))
+    for given in (model, tmp_path / "model.cbm"):
+        scorer = read_model(given, data)
+        assert scorer.threshold == pytest.approx(0.7)
+        assert np.array_equal(scorer.score(X) > scorer.threshold, chances(model)(X) > 0.7)
+
+
 @pytest.mark.parametrize(
     "model",
     [

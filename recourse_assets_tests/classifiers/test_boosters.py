@@ -1,5 +1,6 @@
 """XGBoost's and LightGBM's own `Booster`, in memory and in files."""
 
+import warnings
 from functools import cache
 
 import lightgbm
@@ -67,6 +68,7 @@ def test_lightgbm_booster_is_read_in_memory_and_from_its_file(objective, setting
     for model in (booster, load_classifier("model.txt", data)):
         scorer = read_model(model, data)
         assert_within_stated_errors(scorer, data, lambda X: booster.predict(given(X)))
+        assert scorer.margin_error < 1e-9  # It adds its leaves up in float64.
 
 
 @pytest.mark.parametrize(
@@ -90,6 +92,35 @@ def test_the_missing_value_that_a_file_forgets_can_be_set():
         assert_within_stated_errors(scorer, data, lambda X: model.predict_proba(X)[:, 1])
     forgetful = load_classifier("model.json", zoo.loans())
     assert not np.allclose(forgetful.predict_proba(data.X), model.predict_proba(data.X))
+
+
+@pytest.mark.parametrize("missing", [0, -1])
+def test_a_forgotten_missing_value_draws_a_warning(missing):
+    def numbers(**settings):
+        table = zoo.loan_table(blanks=False)
+        table["debts"] = table["debts"].clip(missing)
+        return make_dataset(table, {name: zoo.FEATURES[name] for name in zoo.NUMBERS}, **settings)
+
+    data = numbers()
+    model = zoo.xgb(missing=missing, n_estimators=20).fit(data.X, data.y)
+    with pytest.warns(UserWarning, match=f"blanks in .*'debts'.* such as {missing},"):
+        read_model(model.get_booster(), data)
+    with warnings.catch_warnings(action="error"):
+        read_model(model, data)
+        read_model(model.get_booster(), numbers(xgboost={"missing": missing}))
+        read_model(zoo.xgb(n_estimators=20).fit(data.X, data.y).get_booster(), data)
+        read_model(zoo.fitted("xgboost").get_booster(), zoo.loans())
+
+
+def test_a_setting_that_a_wrapper_overrules_draws_a_warning():
+    stopped_early().save_model("model.json")
+    model = xgboost.XGBClassifier()
+    model.load_model("model.json")
+    for key, value in {"missing": 0, "rounds": "all"}.items():
+        with pytest.warns(UserWarning, match=rf"xgboost\.{key} is for a file.*get_booster"):
+            read_model(model, with_xgboost(**{key: value}))
+    with warnings.catch_warnings(action="error"):
+        read_model(model.get_booster(), with_xgboost(missing=0, rounds="all"))
 
 
 @cache

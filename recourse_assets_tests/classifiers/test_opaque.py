@@ -120,6 +120,14 @@ def encoder():
     )
 
 
+def test_classes_in_the_place_of_chances_draw_a_warning(recwarn):
+    model = LogisticRegression().fit(TABLE[NUMBERS], Y)
+    read_model(model.predict, dataset(NUMBERS))
+    assert not recwarn
+    with pytest.warns(UserWarning, match="only 0 and 1, so the cutoff has no effect"):
+        read_model(model.predict, dataset(NUMBERS, cutoff=0.8))
+
+
 def test_a_pipelines_own_ratio_points_to_derived():
     ratio = FunctionTransformer(lambda people: people.assign(pay=people.pay / people.debt))
     model = make_pipeline(ratio, encoder(), LogisticRegression()).fit(TABLE, Y)

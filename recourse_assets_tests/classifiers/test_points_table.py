@@ -103,6 +103,26 @@ def test_optbinnings_own_table_scores_like_the_scorecard(way, tmp_path):
     np.testing.assert_allclose(scorer.score(data.X), card.score(data.X), atol=1e-12)
 
 
+@pytest.mark.filterwarnings("error", "ignore:.*Special bin")
+def test_what_optbinning_leaves_out_of_its_table_draws_warnings():
+    table = zoo.loan_table(blanks=False)
+    table["net income"] /= 97
+    data = make_dataset(table, {"net income": {"kind": "real"}}, score="points", cutoff=600)
+    scale = {"scaling_method": "min_max", "scaling_method_params": {"min": 300, "max": 850}}
+    process = binned_zoo.binning(["net income"])
+    card = binned_zoo.scorecard(
+        process=process, **scale, intercept_based=True, reverse_scorecard=True
+    )
+    with pytest.warns(UserWarning) as caught:
+        read_model(binned_zoo.fit(card, data.X, data.y).table(), data)
+    *_, base, digits = (str(warning.message) for warning in caught)
+    assert "`intercept_`" in base
+    assert "show_digits=8" in digits
+    points = binned_zoo.fit(card, data.X, data.y, show_digits=8).table()
+    points.loc[len(points)] = "base points", "", card.intercept_
+    np.testing.assert_allclose(read_model(points, data).score(data.X), card.score(data.X))
+
+
 @pytest.mark.filterwarnings("ignore:.*Special bin")
 def test_statistics_named_min_and_max_are_not_taken_for_a_bins_ends():
     card = binned_zoo.fitted("continuous scorecard")

@@ -13,6 +13,7 @@ from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.points import notation
 from recourse_assets.classifiers.points.bins import Bin, Span, characteristic, only
 from recourse_assets.classifiers.points.card import PointsCard
+from recourse_assets.classifiers.points.doubts import doubts
 from recourse_assets.classifiers.points.notation import Stretch
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
@@ -35,7 +36,6 @@ _HEADERS = {
 _WANTED = Wanted((), [header for headers in _HEADERS.values() for header in headers])
 _BASE = ("base", "basepoints", "basescore", "intercept", "constant", "offset")
 _HOLDS_ENDS = {"left": (True, False), "right": (False, True), "both": (True, True)}
-_USUAL_CODES = (99, 999, 9999, 99999, 999999, 9999999)
 
 
 def read_card(source: Path | pd.DataFrame, data: Dataset) -> PointsCard:
@@ -46,7 +46,6 @@ def read_card(source: Path | pd.DataFrame, data: Dataset) -> PointsCard:
     names = _feature_names(table, rows, data)
     bins: dict[str, list[Bin]] = defaultdict(list)
     written: list[tuple[Bin, Feature, Stretch, int]] = []
-    unused_special = []
     for name in names.dropna().unique():
         feature, own = data.features[name], rows[names == name]
         # Where lists are in brackets, a bare "Missing" is the blank even if a level is so named.
@@ -58,18 +57,12 @@ def read_card(source: Path | pd.DataFrame, data: Dataset) -> PointsCard:
             stretches = _read_bin(entry, row, feature, bare_levels)
             written += [(entry, feature, each, number) for each in stretches]
             bins[name].append(entry)
-        if own["bin"].map(folded).isin(notation.SPECIAL).any() and _may_hide_codes(name, data):
-            unused_special.append(name)
     ends = _ends(table, [each for _, _, each, _ in written], [number for *_, number in written])
     for (entry, feature, each, _), (low, high) in zip(written, ends, strict=True):
         _cover(entry, feature, each, low, high)
-    if unused_special:
-        warnings.warn(
-            f"{table.path} has a Special bin for {listed(unused_special)}, with no codes. If there "
-            "are any, list them in the feature's `special`; until then they are plain numbers.",
-            stacklevel=2,
-        )
     found = [characteristic(name, data.features[name], own) for name, own in bins.items()]
+    for doubt in doubts(rows.assign(variable=names, points=points), data):
+        warnings.warn(f"{table.path} {doubt}", stacklevel=2)
     return PointsCard(float(points[names.isna()].sum()), found)
 
 
@@ -213,13 +206,3 @@ def _cover(entry: Bin, feature: Feature, stretch: Stretch, low: float, high: flo
                 f"is a range, but the levels are {listed(feature.levels)}. Name them."
             )
         entry.levels += np.flatnonzero((span[0] < values) & (values <= span[1])).tolist()
-
-
-def _may_hide_codes(name: str, data: Dataset) -> bool:
-    """optbinning lists a Special bin whether or not there are codes, so most mean nothing."""
-    feature, column = data.features[name], data.reference.columns[name]
-    return (
-        feature.is_number
-        and not feature.special
-        and (column.low < 0 or column.high in _USUAL_CODES)
-    )

@@ -1,10 +1,11 @@
 """What a reader tells the rest of the package about its library's models."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from recourse_assets.classifiers.forms import Form
 from recourse_assets.classifiers.structure import Bins, Categories, Structure, Unreadable
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
@@ -96,3 +97,14 @@ class Reader:
     def margin_per_decision(self, estimator: Any) -> float:
         """The structure's margin where `decision_function`, which a calibrator reads, gives 1."""
         return 1.0
+
+    def threshold(self, estimator: Any) -> float | None:
+        """The second class's probability at which `predict` changes, if the user has set one."""
+        return None
+
+    def doubts(self, estimator: Any, form: Form | None, data: Dataset) -> Iterable[str]:
+        """Warnings that it may score otherwise than in production.
+
+        `form` is None unless the estimator is the whole model, and has been read.
+        """
+        return ()

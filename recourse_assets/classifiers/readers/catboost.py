@@ -102,6 +102,10 @@ class CatBoostReader(Reader):
             to_shrink="fit it with max_ctr_complexity=1, so that counters don't combine features",
         )
 
+    def threshold(self, estimator: Any) -> float | None:
+        is_set = "binclass_probability_threshold" in estimator.get_metadata()
+        return float(estimator.get_probability_threshold()) if is_set else None
+
 
 class _Model:
     """A fitted model's JSON. A test is a split that involves a category."""

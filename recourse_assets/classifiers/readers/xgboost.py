@@ -2,13 +2,14 @@
 
 import json
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from recourse_assets.classifiers.forms import Form, Trees
 from recourse_assets.classifiers.links import EXP, IDENTITY, LOGISTIC
 from recourse_assets.classifiers.readers.base import Intake, Reader
 from recourse_assets.classifiers.structure import (
@@ -23,6 +24,7 @@ from recourse_assets.classifiers.structure import (
 )
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError
 
 _CLASSES = ("Booster", "XGBClassifier", "XGBRFClassifier", "XGBRegressor", "XGBRFRegressor")
@@ -81,14 +83,60 @@ class XGBoostReader(Reader):
     def structure(self, estimator: Any) -> Structure:
         return _structure(estimator)
 
+    def doubts(self, estimator: Any, form: Form | None, data: Dataset) -> Iterator[str]:
+        settings = data.config.xgboost
+        own = np.nan if estimator.missing is None else estimator.missing
+        ignored = {
+            "missing": settings.missing not in (None, own),
+            "rounds": settings.rounds == "all" and _stopped_early(estimator.get_booster()),
+        }
+        for key in filter(ignored.get, ignored):
+            yield (
+                f"xgboost.{key} is for a file or a Booster, and this {type(estimator).__name__} "
+                "scores otherwise. Give its get_booster() in its place, or remove the setting."
+            )
+        unchecked = settings.missing is None and data.config.recorded_score is None
+        if unchecked and np.isnan(own) and isinstance(form, Trees):
+            yield from _forgotten_blank(form, data)
+
+
+def _forgotten_blank(trees: Trees, data: Dataset) -> Iterator[str]:
+    """The splits of a feature send blanks both ways only if it had blanks in training."""
+    numbers = [
+        (at, name) for at, (name, spec) in enumerate(data.features.items()) if spec.is_number
+    ]
+    had_blanks = [
+        name for at, name in numbers if len(set(trees.blank_goes_left[trees.feature == at])) == 2
+    ]
+    table = data.X[[name for name in had_blanks if data.X[name].notna().all()]]
+    codes = [code for code in usual_blanks(data) if (table == code).any().all()]
+    if codes and not table.empty:
+        yield (
+            f"The XGBoost model was fitted with blanks in {listed(table.columns)}, where the table "
+            f"has none. If it takes a number for a blank, such as {codes[0]:g}, its file or "
+            "Booster has forgotten that, and its plans are wrong. Set xgboost.missing, or "
+            "`recorded_score` to have its scores checked."
+        )
+
+
+def _stopped_early(booster: Any) -> bool:
+    best = booster.attr("best_iteration")
+    return best is not None and int(best) + 1 < booster.num_boosted_rounds()
+
+
+def usual_blanks(data: Dataset) -> list[float]:
+    """The numbers that `missing` may have been, the likeliest first."""
+    special = (code for spec in data.features.values() for code in spec.special)
+    return list(dict.fromkeys([*special, -9999, -999, -99, -9, -1, 999999, 9999, 0]))
+
 
 def _which_rounds(booster: Any, data: Dataset) -> str:
     """The question to the user, if early stopping leaves it open which trees decide."""
-    best, count = booster.attr("best_iteration"), booster.num_boosted_rounds()
-    if data.config.xgboost.rounds or best is None or int(best) + 1 >= count:
+    if data.config.xgboost.rounds or not _stopped_early(booster):
         return ""
+    best, count = booster.best_iteration + 1, booster.num_boosted_rounds()
     return (
-        f"XGBoost stopped early: round {int(best) + 1} of {count} was the best. Set "
+        f"XGBoost stopped early: round {best} of {count} was the best. Set "
         f'xgboost.rounds in [datasets.{data.name}] to "all" if your decisions come from '
         'Booster.predict, or to "best" if from XGBClassifier or with an iteration_range.'
     )
