@@ -29,6 +29,7 @@ from recourse_assets.classifiers.scoring import (
     predictor,
     score_within,
 )
+from recourse_assets.classifiers.shortcuts import predictor_with_shortcut, shortcut_agrees
 from recourse_assets.classifiers.spellings import respelled
 from recourse_assets.classifiers.thresholds import own_threshold, siding_with
 from recourse_assets.classifiers.wiring import Wiring, single_precision, wire
@@ -52,6 +53,7 @@ class _Reading:
     output: Output
     exact: ExactReading
     doubts: tuple[str, ...]
+    has_shortcut: bool
 
 
 _readings: dict[bytes, _Reading] = {}
@@ -76,7 +78,8 @@ def read_model(
     reading = _remembered(classifier, data, favourable, singles)
     for doubt in reading.doubts:
         warnings.warn(doubt, stacklevel=3)
-    predict = predictor(classifier, reading.wiring, reading.output)
+    make_predictor = predictor_with_shortcut if reading.has_shortcut else predictor
+    predict = make_predictor(classifier, reading.wiring, reading.output)
     threshold = own_threshold(classifier, reading.wiring, reading.domain, reading.output, data)
     if threshold is not None:
         predict = siding_with(classifier, reading.wiring, reading.output, threshold)
@@ -160,7 +163,8 @@ def _read(
     exact = read_exactly(classifier, output, wiring, domain, data, singles)
     score = partial(_score, predictor(classifier, wiring, output), domain, data)
     found = doubts(classifier, exact.form, wiring, score, data)
-    return _Reading(wiring, domain, output, exact, found)
+    has_shortcut = shortcut_agrees(classifier, wiring, output, exact.form, domain, data)
+    return _Reading(wiring, domain, output, exact, found, has_shortcut)
 
 
 def _on_any_row(classifier: Any, wiring: Wiring, domain: Domain, data: Dataset) -> Any:

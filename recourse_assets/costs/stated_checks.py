@@ -37,6 +37,8 @@ class Inspection:
     def blank(self, direction: int) -> Mask:
         """Whose price is blank for some move that way."""
         blank = np.zeros(len(self.profiles), bool)
+        if direction in self.price.sound_directions:
+            return blank
         longest = self.limits.rise if direction == UP else self.limits.fall
         if not longest[:, list(self.data.features).index(self.price.name)].any():
             return blank

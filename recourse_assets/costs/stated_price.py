@@ -1,6 +1,7 @@
 """One feature's stated price."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from recourse_assets.formulas.variables import UNSEEN, Variable
 
 _END, _START = 0, 1
 """The program's first two inputs. The rest are what else it reads."""
+_FAR = 1e40
 
 
 class Price:
@@ -24,6 +26,9 @@ class Price:
     def __init__(self, data: Dataset, name: str, formula: Formula | None) -> None:
         self.name, self.formula = name, formula
         names = formula.names if formula else ()
+        self._reads_no_person = not names or (
+            set(names) == {STEP} and data.features[name].is_number
+        )
         self.reads = list(
             dict.fromkeys([name, *(n for n in names if n not in (STEP, DESTINATION))])
         )
@@ -57,6 +62,14 @@ class Price:
         ends = (self._inputs(profiles, end[:, None]) for end in (near, far))
         monotone = surely_monotone(self._program, self._result, [_END], *ends)
         return monotone & (first >= 0) & (last >= first)
+
+    @cached_property
+    def sound_directions(self) -> set[int]:
+        """Those, of -1 and 1, in which `surely_rises` holds whoever moves, and however far."""
+        if not self._reads_no_person:
+            return set()
+        ways, anyone = np.array([-1, 1]), np.zeros((2, self.columns[0] + 1))
+        return set(ways[self.surely_rises(anyone, ways / _FAR, ways * _FAR)].tolist())
 
     def _inputs(self, profiles: Floats, ends: Floats) -> Floats:
         inputs = np.empty((self._program.inputs, len(profiles), ends.shape[1]))

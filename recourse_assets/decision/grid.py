@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -74,9 +74,12 @@ class _Listed(Grid):
     values: Floats
 
     def value(self, count: Floats) -> Floats:
-        padded = np.r_[-np.inf, self.values, np.inf, np.nan]
-        places = np.clip(count + 1, 0, len(self.values) + 1)
-        return padded[np.nan_to_num(places, nan=-1).astype(int)]
+        places = np.minimum(np.maximum(count + 1, 0), len(self.values) + 1)
+        return self._padded[np.fmax(places, -1).astype(int)]
+
+    @cached_property
+    def _padded(self) -> Floats:
+        return np.r_[-np.inf, self.values, np.inf, np.nan]
 
     def count_below(self, limit: Floats) -> Floats:
         return np.where(np.isnan(limit), np.nan, np.searchsorted(self.values, limit, "right") - 1)

@@ -5,13 +5,13 @@ only when a program runs, so checking a config stays quick.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from recourse_assets.arrays import Floats
+from recourse_assets.arrays import Floats, Ints
 from recourse_assets.formulas.listing import Listing
 from recourse_assets.formulas.operations import INSTRUCTION
 from recourse_assets.formulas.parsing import Formula
@@ -27,6 +27,9 @@ class Program:
     code: NDArray[Any]
     constants: Floats
     """One entry a register, NaN in those that are not constants."""
+    _slices: dict[tuple[int, ...], tuple[NDArray[Any], Ints]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     @property
     def size(self) -> int:
@@ -39,7 +42,7 @@ class Program:
         if inputs.shape[1:] != (self.inputs,):
             raise ValueError(f"inputs have shape {inputs.shape}, not (rows, {self.inputs})")
         wanted = list(registers)
-        code, read = self.code_for(wanted), np.flatnonzero(self._needed(wanted)[: self.inputs])
+        code, read = self._slice(tuple(wanted))
         block = max(1, min(len(inputs), _VALUES_AT_ONCE // max(1, self.size)))
         work = np.repeat(self.constants[:, None], block, axis=1)
         results = np.empty((len(inputs), len(wanted)), order="F")
@@ -52,11 +55,11 @@ class Program:
 
     def code_for(self, registers: Iterable[int]) -> NDArray[Any]:
         """Just the instructions that these registers need."""
-        return self.code[self._needed(registers)[self.code["out"]]]
+        return self._slice(tuple(registers))[0]
 
     def sources(self, register: int) -> frozenset[int]:
         """The inputs on which a register depends."""
-        return frozenset(np.flatnonzero(self._needed([register])[: self.inputs]).tolist())
+        return frozenset(self._slice((register,))[1].tolist())
 
     def registers(self) -> NDArray[Any]:
         """Fresh registers for `intervals.run`: the constants are set, and the rest are blank."""
@@ -68,14 +71,18 @@ class Program:
         registers["high"] = np.where(blank, -np.inf, self.constants)
         return registers
 
-    def _needed(self, registers: Iterable[int]) -> NDArray[np.bool_]:
-        found = set(registers)
-        for _, out, *operands in reversed(self.code.tolist()):
-            if out in found:
-                found.update(operands)
-        needed = np.zeros(self.size, bool)
-        needed[list(found)] = True
-        return needed
+    def _slice(self, registers: tuple[int, ...]) -> tuple[NDArray[Any], Ints]:
+        """The instructions and the inputs that they need."""
+        if registers not in self._slices:
+            found = set(registers)
+            for _, out, *operands in reversed(self.code.tolist()):
+                if out in found:
+                    found.update(operands)
+            needed = np.zeros(self.size, bool)
+            needed[list(found)] = True
+            inputs = np.flatnonzero(needed[: self.inputs])
+            self._slices[registers] = self.code[needed[self.code["out"]]], inputs
+        return self._slices[registers]
 
 
 class Assembler(Listing):

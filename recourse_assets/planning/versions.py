@@ -13,6 +13,10 @@ _RULES = {"derived", "actions", "policy", "tiers", "margin", "score", "approve",
 _DIGITS = 16
 
 
+def _name(cost: Cost) -> str:
+    return getattr(cost, "__qualname__", type(cost).__name__)
+
+
 def versions_of(decision: Decision, cost: Cost) -> dict[str, str]:
     """A model is known by its scores for the reference's rows, in whatever form it was saved."""
     data = decision.data
@@ -22,8 +26,6 @@ def versions_of(decision: Decision, cost: Cost) -> dict[str, str]:
         "rules": fingerprint(
             dict(data.features), rules, getattr(decision.cutoff, "text", decision.cutoff)
         ),
-        "cost": fingerprint(
-            cost_document(cost) or getattr(cost, "__qualname__", type(cost).__name__)
-        ),
+        "cost": fingerprint(cost_document(cost) or {"function": _name(cost)}),
     }
     return {name: version[:_DIGITS] for name, version in parts.items()}

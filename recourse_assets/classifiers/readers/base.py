@@ -66,6 +66,10 @@ class Reader:
         """
         return model
 
+    def for_arrays(self, model: Any) -> Any:
+        """A quicker stand-in that takes a float array, with each category as its code; or None."""
+        return None
+
     def column_names(self, model: Any) -> Sequence[str] | None:
         """Of the frame that a model or a step was fitted on."""
         return getattr(model, "feature_names_in_", None)

@@ -58,6 +58,11 @@ class BoosterClassifier(BoosterModel):
         return chances if chances.ndim == 2 else np.column_stack([1 - chances, chances])
 
 
+class _OnOneThread(BoosterClassifier):
+    def predict(self, X: Any) -> Floats:
+        return self.booster_.predict(X, num_threads=1)
+
+
 class LightGBMReader(Reader):
     suffixes = (".txt",)
     trusted_types = (
@@ -88,6 +93,9 @@ class LightGBMReader(Reader):
             return kind(model, None)
         declared = {self.stored_name(name): name for name in data.features}
         return kind(model, [declared.get(name, name) for name in names])
+
+    def for_arrays(self, model: Any) -> Any:
+        return _OnOneThread(model.booster_, None)
 
     def stored_name(self, column: str) -> str:
         return column.replace(" ", "_")

@@ -25,10 +25,12 @@ choose which."""
 def build_menu(scorer: Scorer, model: Model, data: Dataset, cost: AdditiveCost, task: Task) -> Menu:
     places = np.zeros(task.start.shape, dtype=PLACE)
     places["value"], places["low"], places["high"] = task.start, task.limits.low, task.limits.high
-    parts = []
+    parts, is_free = [], ((task.limits.rise > 0) | (task.limits.fall > 0)).any(axis=0)
     for column in range(len(data.features)):
         places["cell"][:, column] = _cells(model, column, task.start[:, column])
-        if model.axes["levels"][column]:
+        if not is_free[column]:
+            parts.append(_nowhere(task))
+        elif model.axes["levels"][column]:
             parts.append(_every_level(scorer, model, data, column, task))
         elif _needs_every_value(model, column):
             parts.append(_every_value(model, data, column, task))
@@ -69,6 +71,11 @@ def _needs_every_value(model: Model, column: int) -> bool:
     return bool(model.axes["in_formulas"][column] or model.slopes[:, column : column + 1].any())
 
 
+def _nowhere(task: Task) -> Destinations:
+    nothing = np.empty((len(task), 0))
+    return np.empty(0, dtype=np.int64), nothing, nothing.astype(bool)
+
+
 def _every_level(
     scorer: Scorer, model: Model, data: Dataset, column: int, task: Task
 ) -> Destinations:
@@ -104,8 +111,7 @@ def _nearest_values(
     low, high = reach(data, name, start, task.limits)
     grid, (least, most) = Grid.of(data.features[name]), _extremes(start, low, high)
     if least > most or not model.axes["direct"][column]:
-        nothing = np.empty((len(task), 0))
-        return np.empty(0, dtype=np.int64), nothing, nothing.astype(bool)
+        return _nowhere(task)
     counts = np.concatenate([[-np.inf], grid.count_below(_thresholds(model, column)), [np.inf]])
     firsts = np.maximum(grid.value(counts[:-1] + 1), least)
     lasts = np.minimum(grid.value(counts[1:]), most)

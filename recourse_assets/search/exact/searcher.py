@@ -61,7 +61,8 @@ class ExactSearcher:
         scorer, data = self.decision.scorer, self.decision.data
         model, settings, stop = self._model, data.config.plans, Event()
         share = ceil(len(task) / (1 if self.threads == 1 else CHUNKS_A_THREAD * self.threads))
-        size = max(1, min(share, MENU_ENTRIES // (1 + menu_width(model, data, task))))
+        width = menu_width(model, data, task) if share > 1 else 0
+        size = max(1, min(share, MENU_ENTRIES // (1 + width)))
 
         def search_chunk(first: int) -> Shortlist:
             menu = build_menu(scorer, model, data, self.cost, task[first : first + size])
