@@ -1,7 +1,7 @@
 """What a search is asked, and what it answers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -22,6 +22,8 @@ class Task:
     limits: Limits
     taken: Mask
     """(people, earlier plans, features): a new plan may not change all of an earlier one's."""
+    prepared: dict["Searcher", Any] = field(default_factory=dict, init=False, repr=False)
+    """What a searcher keeps between its searches for a lone person."""
 
     @classmethod
     def of(cls, start: Floats, limits: Limits) -> Self:
@@ -31,7 +33,10 @@ class Task:
         return len(self.start)
 
     def __getitem__(self, rows: Any) -> Self:
-        return type(self)(self.start[rows], self.limits[rows], self.taken[rows])
+        start = self.start[rows]
+        if len(start) == len(self) == 1:
+            return self
+        return type(self)(start, self.limits[rows], self.taken[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,11 +62,11 @@ class Found:
         return ~np.isnan(self.score)
 
     def __getitem__(self, rows: Any) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
 
     def __setitem__(self, rows: Any, other: Self) -> None:
-        for field in fields(self):
-            getattr(self, field.name)[rows] = getattr(other, field.name)
+        for each in fields(self):
+            getattr(self, each.name)[rows] = getattr(other, each.name)
 
 
 class Searcher(Protocol):

@@ -20,7 +20,7 @@ from recourse_assets.decision.approval import Aim, Decision
 from recourse_assets.search.exact.branching import Goal, search_menu
 from recourse_assets.search.exact.menus import build_menu, menu_width
 from recourse_assets.search.exact.preparing import prepare
-from recourse_assets.search.exact.records import Model, Shortlist
+from recourse_assets.search.exact.records import Menu, Model, Shortlist
 from recourse_assets.search.tasks import Found, Task, Tick
 
 DOUBTFUL_POINTS = 512
@@ -57,15 +57,23 @@ class ExactSearcher:
     def _model(self) -> Model:
         return prepare(self.decision)
 
+    def _menu(self, task: Task) -> Menu:
+        """A chunk's is dropped with the chunk; a lone person's serves their every search."""
+        if self not in task.prepared:
+            scorer, data = self.decision.scorer, self.decision.data
+            task.prepared[self] = build_menu(scorer, self._model, data, self.cost, task)
+        menu: Menu = task.prepared[self]
+        return menu
+
     def _search(self, task: Task, goal: Goal, tick: Tick | None = None) -> Shortlist:
-        scorer, data = self.decision.scorer, self.decision.data
+        data = self.decision.data
         model, settings, stop = self._model, data.config.plans, Event()
         share = ceil(len(task) / (1 if self.threads == 1 else CHUNKS_A_THREAD * self.threads))
         width = menu_width(model, data, task) if share > 1 else 0
         size = max(1, min(share, MENU_ENTRIES // (1 + width)))
 
         def search_chunk(first: int) -> Shortlist:
-            menu = build_menu(scorer, model, data, self.cost, task[first : first + size])
+            menu = self._menu(task[first : first + size])
             return search_menu(model, menu, goal, settings.node_limit, settings.time_limit, stop)
 
         chunks = []
