@@ -4,10 +4,13 @@ INSTALLED := .venv/installed
 # The tests run side by side, so each keeps to one core.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: run ui install test test-quick test-system lint pictures
+.PHONY: run serve ui install test test-quick test-system lint pictures
 
 run: $(INSTALLED)
 	@$(BIN)/recourse run
+
+serve: $(INSTALLED)
+	@$(BIN)/recourse serve
 
 ui: $(INSTALLED)
 	@$(BIN)/recourse ui

@@ -8,7 +8,16 @@ import warnings
 
 import typer
 
-from recourse_assets.cli import advice, cluster, exporting, labelling, running, setup, studies
+from recourse_assets.cli import (
+    advice,
+    cluster,
+    exporting,
+    labelling,
+    running,
+    serving,
+    setup,
+    studies,
+)
 from recourse_assets.cli.common import MISTAKE, ConfigOption, say, use_config
 from recourse_assets.errors import RecourseError
 
@@ -20,6 +29,7 @@ for command in (
     advice.plan,
     advice.allocate,
     exporting.export,
+    serving.serve,
     labelling.estimate,
     labelling.pairs,
     labelling.agreement,

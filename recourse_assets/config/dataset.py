@@ -75,6 +75,8 @@ class DatasetConfig(Section):
     tiers: dict[str, float] = Field(default={}, max_length=MAX_TIERS)
     """Scores beyond the cutoff, for which the approved get a plan."""
     margin: NonNegativeFloat = 0.0
+    loan_terms: tuple[str, ...] = ()
+    """The features and actions that a counter-offer may change."""
     recorded_score: str | None = None
     """The column of the scores that production gave, which the classifier must reproduce."""
     id: str | None = None
@@ -196,6 +198,16 @@ class DatasetConfig(Section):
         check_rules(self.features, self.plans)
         check_formulas(self, self.features_and_actions)
         self.experts.check(self.features_and_actions)
+        return self
+
+    @model_validator(mode="after")
+    def _loan_terms_can_move(self) -> Self:
+        movable = [n for n, each in self.features_and_actions.items() if each.action != "fixed"]
+        if wrong := [name for name in self.loan_terms if name not in movable]:
+            raise ValueError(
+                f"loan_terms names {wrong[0]!r}, which is not an action or a feature that a plan "
+                f"may change. {suggestion(wrong[0], movable)}"
+            )
         return self
 
     @model_validator(mode="after")

@@ -77,8 +77,9 @@ def people_from_cells(table: Table, data: Dataset) -> People:
         table.note("there is nobody below the header.")
     if absent := [column for column in _carried(config) if column not in table.cells]:
         table.note(f"there is no column {listed(absent)}, so plans go without.")
-    groups = () if data.group is None else sorted(data.group.dropna().unique())
-    group, _ = read_group(table, config, groups)
+    group = None
+    if data.group is not None:  # A bundle has no table, and so no groups to match theirs with.
+        group, _ = read_group(table, config, sorted(data.group.dropna().unique()))
     ids, money = read_ids(table, config), read_money(table, config)
     X = with_derived_columns(X, data.features, config, table)
     return People(X, ids, group, money, table.notes, read_recorded(table, config))

@@ -90,9 +90,15 @@ def _numbers(given: pd.DataFrame, column: str, default: float) -> Floats:
     return np.where(np.isnan(numbers), default, numbers)
 
 
+def rule_names(data: Dataset) -> list[str]:
+    """Of every personal rule that this dataset can take."""
+    names = (f"{key}.{name}" for name, spec in data.features.items() for key in _KEYS[spec.kind])
+    return ["max_changes", *names]
+
+
 def _check_columns(given: pd.DataFrame, data: Dataset) -> None:
-    known = {f"{key}.{name}" for name, spec in data.features.items() for key in _KEYS[spec.kind]}
-    for column in (name for name in given if name not in known and name != "max_changes"):
+    known = set(rule_names(data))
+    for column in (name for name in given if name not in known):
         raise RecourseError(
             f"The overrides have an unknown column {column!r}. Use max_changes, action.FEATURE, "
             "or, for numbers, min.FEATURE, max.FEATURE and max_step.FEATURE."

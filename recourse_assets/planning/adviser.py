@@ -10,6 +10,7 @@ import pandas as pd
 
 from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.forms import unseen_as_blank
+from recourse_assets.config.size_limits import MAX_REAL
 from recourse_assets.datasets.encoding import readable
 from recourse_assets.decision.approval import Assessment
 from recourse_assets.decision.limits import Limits, limits_of
@@ -125,6 +126,8 @@ class Adviser:
         for key, value in rules:
             if not pd.api.types.is_scalar(value):
                 raise FieldError(f"The personal rule {key!r} must be one value.", key)
+            if isinstance(value, int) and abs(value) > MAX_REAL:
+                raise FieldError(f"The personal rule {key!r} is too large.", key)
         try:
             return limits(len(rules))
         except RecourseError:
