@@ -39,7 +39,7 @@ from recourse_assets.errors import RecourseError
 
 _KEPT_READINGS = 8
 _SETTINGS = {
-    *("classifier", "inputs", "derived", "missing", "xgboost", "recorded_score"),
+    *("classifier", "inputs", "derived", "missing", "xgboost"),
     *("favourable", "favourable_class", "score", "approve"),
 }
 

@@ -95,7 +95,7 @@ class XGBoostReader(Reader):
                 f"xgboost.{key} is for a file or a Booster, and this {type(estimator).__name__} "
                 "scores otherwise. Give its get_booster() in its place, or remove the setting."
             )
-        unchecked = settings.missing is None and data.config.recorded_score is None
+        unchecked = settings.missing is None and data.recorded is None
         if unchecked and np.isnan(own) and isinstance(form, Trees):
             yield from _forgotten_blank(form, data)
 
