@@ -66,6 +66,30 @@ def test_a_column_that_follows_from_others_is_derived(values, formula):
     np.testing.assert_allclose(data.X.x, values, rtol=1e-6)
 
 
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "(debt + card) / income",
+        "round(100 * (debt + card) / income, 1)",
+        "debt / (income + card)",
+        "income + debt + card",
+    ],
+)
+def test_a_column_that_follows_from_three_is_derived(formula):
+    card = draws(0, 9000, 9)
+    values = eval(formula, {"income": INCOME, "debt": DEBT, "card": card, "round": np.round})
+    derived = drafted({"card": card, "x": values}).config.derived
+    assert {name: each.formula.text for name, each in derived.items()} == {"x": formula}
+
+
+def test_a_share_of_a_sum_of_nothing_is_zero():
+    card, loan = draws(0, 900, 9) * draws(0, 2, 10), draws(0, 900, 11) * draws(0, 2, 12)
+    ratio = np.divide(DEBT, card + loan, out=np.zeros(ROWS), where=card + loan > 0)
+    data = drafted({"card": card, "loan": loan, "ratio": ratio})
+    assert data.config.derived["ratio"].formula.text.endswith("if card + loan != 0 else 0")
+    np.testing.assert_allclose(data.X.ratio, ratio)
+
+
 def test_names_choose_among_related_columns_and_chains_are_ordered():
     card, limit = draws(0, 500, 9), 1000 * draws(0, 20, 10)
     used = np.divide(card, limit, out=np.zeros(ROWS), where=limit > 0)

@@ -9,35 +9,48 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 import pandas as pd
 
-from recourse_assets.arrays import Floats, Ints
+from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.datasets.drafting import vocabulary as known
 from recourse_assets.datasets.drafting.vocabulary import mentions
 from recourse_assets.datasets.rounding import agrees, last_place
 
 MOST_COLUMNS = 200
 """Every column is tried against every pair, so only the first so many are."""
+_MOST_COLUMNS_IN_THREES = 50
 _SHARE_THAT_AGREES = 0.99
 _FEWEST_TELLING_ROWS = 15
-
-
-def _quotient(a: Floats, b: Floats) -> Floats:
-    """Tables write 0 for a share of nothing."""
-    return np.divide(a, b, out=np.zeros(a.shape), where=b != 0)
 
 
 @dataclass(frozen=True)
 class _Form:
     template: str
-    compute: Callable[[Floats, Floats], Floats]
+    compute: Callable[..., Floats]
     words: frozenset[str]
     """What such a column tends to be called."""
 
+    @property
+    def width(self) -> int:
+        return self.template.count("{")
 
+    def exact(self, sources: Floats) -> tuple[Floats, Mask]:
+        """The values, and where they divide by zero: tables write 0 for a share of nothing."""
+        with np.errstate(all="ignore"):
+            values = self.compute(*sources)
+        by_zero = ~np.isfinite(values) & ~np.isnan(sources).any(axis=0)
+        return np.where(by_zero, 0, values), by_zero
+
+
+# The simplest that fits a column is taken. In a form of three, the first two may change places.
 _FORMS = (
-    _Form("{a} / {b}", _quotient, known.RATIO),
-    _Form("100 * {a} / {b}", lambda a, b: 100 * _quotient(a, b), known.RATIO),
-    _Form("{a} + {b}", np.add, known.SUM),
-    _Form("{a} - {b}", np.subtract, known.DIFFERENCE),
+    _Form("{0} / {1}", np.divide, known.RATIO),
+    _Form("100 * {0} / {1}", lambda a, b: 100 * a / b, known.RATIO),
+    _Form("{0} + {1}", np.add, known.SUM),
+    _Form("{0} - {1}", np.subtract, known.DIFFERENCE),
+    _Form("({0} + {1}) / {2}", lambda a, b, c: (a + b) / c, known.RATIO),
+    _Form("100 * ({0} + {1}) / {2}", lambda a, b, c: 100 * (a + b) / c, known.RATIO),
+    _Form("{2} / ({0} + {1})", lambda a, b, c: c / (a + b), known.RATIO),
+    _Form("100 * {2} / ({0} + {1})", lambda a, b, c: 100 * c / (a + b), known.RATIO),
+    _Form("{0} + {1} + {2}", lambda a, b, c: a + b + c, known.SUM),
 )
 
 
@@ -52,7 +65,7 @@ class Relation:
 def find_relations(numbers: pd.DataFrame) -> dict[str, Relation]:
     """A formula for each column that has one, in an order in which they can be computed.
 
-    Any of three related columns follows from the other two. The derived one is that whose name
+    Any of several related columns follows from the others. The derived one is that whose name
     says so, else that with most decimals, else the last.
     """
     if len(numbers) < _FEWEST_TELLING_ROWS:
@@ -99,39 +112,50 @@ def _relations_of(at: int, names: list[str], matrix: Floats) -> Iterator[Relatio
     place, rng = last_place(written), np.random.default_rng(0)
     telling_rows, any_rows = (rng.permutation(rows) for rows in (telling, np.flatnonzero(filled)))
     samples = [matrix[rows] for rows in (telling_rows[:3], any_rows[:12], telling_rows[:40])]
-    others = np.arange(len(names)) != at
-    pairs = np.argwhere(np.outer(others, others) & ~np.eye(len(names), dtype=bool))
+    choices = _choices_of_sources(at, len(names))
     for form in _FORMS:
-        for first, second in _sieved(pairs, form, at, samples, place):
-            a, b = matrix[:, first], matrix[:, second]
-            exact = form.compute(a, b)
+        for columns in _sieved(choices[form.width], form, at, samples, place).T:
+            exact, by_zero = form.exact(matrix.T[columns])
             holds = agrees(written, exact, place)
-            evidence = holds[telling][(a * b != 0)[telling]]
+            evidence = holds[telling][matrix[np.ix_(telling, columns)].all(axis=1)]
             if len(evidence) < _FEWEST_TELLING_ROWS:
                 continue
             if min(holds[filled].mean(), evidence.mean()) >= _SHARE_THAT_AGREES:
-                sources = names[first], names[second]
+                sources = tuple(names[column] for column in columns)
                 rounded = not agrees(written[holds], exact[holds], 0).all()
-                formula = _formula(form, sources, place if rounded else 0, (b[holds] == 0).any())
+                formula = _formula(form, sources, place if rounded else 0, any(by_zero[holds]))
                 unit = "%" if form.template.startswith("100") else ""
                 yield Relation(formula, sources, mentions(names[at], form.words), unit)
 
 
-def _sieved(pairs: Ints, form: _Form, at: int, samples: list[Floats], place: float) -> Ints:
-    """The pairs of columns that give column `at` in nearly all of each small sample of rows."""
+def _choices_of_sources(at: int, count: int) -> dict[int, Ints]:
+    """By a form's width, every choice of so many other columns, with a row for each source."""
+    few = np.flatnonzero(np.arange(min(count, _MOST_COLUMNS_IN_THREES)) != at)
+    a, b, c = threes = few[np.indices([len(few)] * 3).reshape(3, -1)]
+    pairs = np.indices([count] * 2).reshape(2, -1)
+    return {
+        2: pairs[:, (pairs[0] != pairs[1]) & (pairs != at).all(axis=0)],
+        3: threes[:, (a < b) & (a != c) & (b != c) & (at < _MOST_COLUMNS_IN_THREES)],
+    }
+
+
+def _sieved(choices: Ints, form: _Form, at: int, samples: list[Floats], place: float) -> Ints:
+    """The choices that give column `at` in nearly all of each small sample of rows."""
     for sample in samples:
-        exact = form.compute(sample[:, pairs[:, 0]], sample[:, pairs[:, 1]])
-        disagreeing = (~agrees(sample[:, [at]], exact, place)).sum(axis=0)
-        pairs = pairs[disagreeing <= 1 + len(sample) // 12]
-    return pairs
+        misses = sum(~agrees(row[at], form.exact(row[choices])[0], place) for row in sample)
+        choices = choices[:, misses <= 1 + len(sample) // 12]
+        if not choices.size:
+            break
+    return choices
 
 
-def _formula(form: _Form, sources: tuple[str, str], place: float, has_zeros: bool) -> str:
-    a, b = map(_in_a_formula, sources)
-    text = form.template.format(a=a, b=b)
+def _formula(form: _Form, sources: tuple[str, ...], place: float, divides_by_zero: bool) -> str:
+    names = [*map(_in_a_formula, sources)]
+    text = form.template.format(*names)
     if place:
         text = f"round({text}, {round(-np.log10(place))})"
-    return f"{text} if {b} != 0 else 0" if has_zeros and "/" in form.template else text
+    divisor = form.template.partition(" / ")[2].strip("()").format(*names)
+    return f"{text} if {divisor} != 0 else 0" if divides_by_zero else text
 
 
 def _in_a_formula(name: str) -> str:
