@@ -48,6 +48,17 @@ class Columns:
         return self.is_number & [source.edges is not None for source in self.wiring.sources]
 
     @cached_property
+    def is_coded(self) -> Mask:
+        """Whether a column is an affine function of a number, but for a few codes.
+
+        Its slope is measured at the ends of the feature's range, so neither may be a code.
+        """
+        return self.is_number & [
+            bool(source.codes) and set(source.codes).isdisjoint(self.ranges[:, source.feature])
+            for source in self.wiring.sources
+        ]
+
+    @cached_property
     def ranges(self) -> Floats:
         """Two rows: each feature's lowest value, and a higher one."""
         columns = [self.data.reference.columns[name] for name in self.data.features]

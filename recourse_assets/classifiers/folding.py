@@ -7,7 +7,7 @@ import numpy as np
 
 from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.classifiers.cell_trees import as_trees
-from recourse_assets.classifiers.cells import CellTable, tabulate, with_terms
+from recourse_assets.classifiers.cells import Axis, CellTable, tabulate, with_terms
 from recourse_assets.classifiers.columns import Columns
 from recourse_assets.classifiers.forms import REFUSED, Linear, Trees
 from recourse_assets.classifiers.pipelines import Shape
@@ -23,6 +23,7 @@ from recourse_assets.classifiers.structure import (
     Unreadable,
     Weights,
     join,
+    just_below,
 )
 
 
@@ -35,7 +36,8 @@ def fold(model: Structure, columns: Columns, flip: bool) -> Trees | Linear:
 @fold.register
 def _fold_weights(model: Weights, columns: Columns, flip: bool) -> Linear:
     sign, domain = -1.0 if flip else 1.0, columns.domain
-    columns.require(np.flatnonzero(model.weights * ~columns.is_binned), Shape.AFFINE)
+    plain = ~(columns.is_binned | columns.is_coded)
+    columns.require(np.flatnonzero(model.weights * plain), Shape.AFFINE)
     weights = np.zeros((len(columns.feature), len(domain.typical)))
     weights[np.arange(len(weights)), columns.feature] = sign * model.weights
     steps = _step_terms(weights * columns.is_binned[:, None], columns)
@@ -62,7 +64,23 @@ def _fold_weights(model: Weights, columns: Columns, flip: bool) -> Linear:
         blank_terms=np.where(domain.takes_blank, terms(columns.at_blank) - at_zero, 0.0),
         has_levels=domain.has_levels,
     )
+    for feature in np.unique(columns.feature[columns.is_coded]).tolist():
+        sources = (source for source in columns.wiring.sources if source.feature == feature)
+        codes = np.unique([float(code) for source in sources for code in source.codes])
+        rows = np.tile(domain.typical, (len(codes), 1))
+        rows[:, feature] = codes
+        on_the_line = at_zero[feature] + slope[feature] * codes
+        departures = terms(columns.of_rows(rows))[:, feature] - on_the_line
+        steps.append(_only_at(feature, codes, departures))
     return with_terms(form, steps)
+
+
+def _only_at(feature: int, values: Floats, terms: Floats) -> CellTable:
+    """Zero, but for each of the rising `values`, which has a cell to itself."""
+    thresholds = np.column_stack([just_below(values), values]).ravel()
+    cells = np.zeros(len(thresholds) + 2)
+    cells[1:-1:2] = terms
+    return CellTable((Axis(feature, tuple(thresholds)),), cells)
 
 
 def _step_terms(weights: Floats, columns: Columns) -> list[CellTable]:

@@ -49,9 +49,23 @@ class Source:
     """The feature's values at which an affine column is 0 and 1."""
     edges: tuple[float, ...] | None = None
     """If the column is piecewise constant: the feature's values at which, about, it may jump."""
+    codes: tuple[float, ...] = ()
+    """If the column is affine but for a few of the feature's values: those."""
 
     def through(self, step: Any, shape: Shape) -> "Source":
-        return replace(self, shape=shape, step=type(step).__name__) if shape > self.shape else self
+        source = replace(self, codes=()) if shape > Shape.AFFINE else self
+        if shape > self.shape:
+            return replace(source, shape=shape, step=type(step).__name__)
+        return source
+
+    def marked(self, step: Any, shape: Shape) -> "Source":
+        """After a step that singles out `missing_values`. If those are NaN, it has `shape`."""
+        code = step.missing_values
+        if pd.isna(code) or isinstance(code, str):
+            return self.through(step, shape)
+        in_own_units = self.unit == (0.0, 1.0) and (self.shape <= Shape.AFFINE or self.codes)
+        codes = (*self.codes, code) if in_own_units else ()
+        return replace(self.through(step, Shape.ANY), codes=codes)
 
     def binned(self, step: Any, shape: Shape, edges: Any) -> "Source":
         """After a step that is constant between `edges`, which are in the column's units."""
@@ -138,19 +152,12 @@ def _side_by_side(step: Any, parts: list[tuple[Any, list[Source]]]) -> list[Sour
 
 def _imputer(step: Any, sources: list[Source]) -> list[Source]:
     kept = step.keep_empty_features | pd.notna(step.statistics_)
-    # Where a number stands for a blank, the column jumps at that number.
-    shape = Shape.ANY if _marks_blanks_by_number(step) else Shape.SAME
-    filled = [sources[column].through(step, shape) for column in np.flatnonzero(kept)]
+    filled = [sources[column].marked(step, Shape.SAME) for column in np.flatnonzero(kept)]
     return filled + (_indicator(step.indicator_, sources) if step.add_indicator else [])
 
 
 def _indicator(step: Any, sources: list[Source]) -> list[Source]:
-    shape = Shape.ANY if _marks_blanks_by_number(step) else Shape.AFFINE
-    return [sources[column].through(step, shape) for column in step.features_]
-
-
-def _marks_blanks_by_number(step: Any) -> bool:
-    return not (pd.isna(step.missing_values) or isinstance(step.missing_values, str))
+    return [sources[column].marked(step, Shape.AFFINE) for column in step.features_]
 
 
 def _encoder(step: Any, sources: list[Source]) -> list[Source]:

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 from sklearn.compose import ColumnTransformer
-from sklearn.impute import SimpleImputer
+from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 from recourse_assets.arrays import Floats, Ints
@@ -57,7 +57,12 @@ def train_classifier(
 
 
 def train_logistic(X: pd.DataFrame, y: pd.Series, features: Features, seed: int) -> Pipeline:
-    columns = _columns(features, fill_blanks=True)
+    coded = {name: feature for name, feature in features.items() if feature.special}
+    columns = _columns({n: f for n, f in features.items() if n not in coded}, fill_blanks=True)
+    columns.transformers += [
+        (f"coded{place}", _amount_and_codes(X[name], feature), [name])
+        for place, (name, feature) in enumerate(coded.items())
+    ]
     matrix = columns.fit_transform(X)
     model = LogisticRegression(max_iter=1000, random_state=seed).fit(matrix, y)
     signs = _signs(columns, features, matrix.shape[1])
@@ -117,11 +122,30 @@ def _columns(features: Features, *, fill_blanks: bool) -> ColumnTransformer:
     )
 
 
+def _amount_and_codes(values: pd.Series, feature: Feature) -> Pipeline:
+    """Like a blank, a special code counts as the median amount and gets its own weight."""
+    amounts = values[~values.isin(feature.special)].dropna()
+    usual = float(amounts.quantile(interpolation="lower")) if len(amounts) else 0.0
+
+    def filling(code: float) -> SimpleImputer:
+        return SimpleImputer(
+            missing_values=code, strategy="constant", fill_value=usual, keep_empty_features=True
+        )
+
+    def flag(code: float) -> MissingIndicator:
+        return MissingIndicator(missing_values=code, features="all")
+
+    amount = make_pipeline(*map(filling, (np.nan, *feature.special)))
+    flags = (make_pipeline(filling(np.nan), flag(code)) for code in feature.special)
+    as_floats = StandardScaler(with_mean=False, with_std=False)  # Imputers keep integers whole.
+    return make_pipeline(as_floats, make_union(amount, flag(np.nan), *flags), StandardScaler())
+
+
 def _signs(columns: ColumnTransformer, features: Features, width: int) -> Ints:
     """For each column of the matrix: 1 if the score must rise with it, -1 if fall, else 0."""
     signs = np.zeros(width, dtype=np.int64)
-    for block, names in _blocks(features).items():
-        if names and block != "categories":
+    for block, _, names in columns.transformers:
+        if block != "categories":
             start = columns.output_indices_[block].start
             signs[start : start + len(names)] = [
                 {"up": 1, "down": -1}.get(features[name].action, 0) for name in names
