@@ -124,6 +124,8 @@ def _labeller_notes(partition: Partition, planned: list[Partition]) -> Iterator[
         if partition.labeller != RECORDED or not planned:
             yield f"Note: {partition} was skipped: {partition.get('recourse_plans').skipped}"
         return
+    if rising := partition.get("recourse_plans").facts["tier_plans"]:
+        yield f"Note: {partition}: {rising:,} of the approved have a plan to their next tier."
     past = partition.get("history").facts
     if past["issued_plans"]:
         count = f"{past['still_pass']:,} of {past['issued_plans']:,}"

@@ -206,7 +206,7 @@ _GRAPH = (
             Input("recourse_plans"),
             Input("fairness_allocation"),
         ),
-        settings=(*MODEL, *DECISION, "drift"),
+        settings=(*MODEL, *DECISION, "tiers", "drift"),
         feature_keys=("*",),
         volatile=True,
         checks=(Check("figures_are_steady", "The gap and the share with no plan held still."),),

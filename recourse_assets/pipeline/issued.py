@@ -19,8 +19,7 @@ from recourse_assets.pipeline.classifiers import stored_classifier
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.tables import stored_dataset
 from recourse_assets.planning.advice import Advice
-from recourse_assets.planning.durability import still_approved
-from recourse_assets.planning.statuses import WITH_PLAN
+from recourse_assets.planning.durability import given_plans, still_approved
 from recourse_assets.storage.artifacts import ArtifactUnavailableError, Contents
 from recourse_assets.storage.fingerprints import fingerprint
 
@@ -35,7 +34,7 @@ def issue(
     partition: Partition, plans: pd.DataFrame, fingerprints: Mapping[str, str], day: date
 ) -> None:
     """Keeps the rows that have a plan, unless just these were issued on an earlier day."""
-    store, planned = partition.project.artifacts, plans[plans["status"].isin(WITH_PLAN)]
+    store, planned = partition.project.artifacts, given_plans(plans)
     version = fingerprint(fingerprints, int(hash_pandas_object(planned).sum()))
     earlier = [
         name for name in store.children(partition.key(FOLDER)) if name.endswith(version[:12])
@@ -49,9 +48,9 @@ def issue(
 
 def issue_advice(partition: Partition, advice: Advice, person_id: str | None = None) -> None:
     """Keeps one person's first plan, if they have one, in one small file."""
-    if not advice.plans:
+    if not (row := _row(advice, person_id)):
         return
-    facts = {"plan": _row(advice, person_id), **_fingerprints(advice)}
+    facts = {"plan": row, **_fingerprints(advice)}
     name = fingerprint(facts)[:24]
     key = (*partition.key(FOLDER), f"{_today()}{ONE_BY_ONE}", name)
     partition.project.artifacts.refresh(key, name, lambda: Contents(facts=facts))
@@ -59,14 +58,17 @@ def issue_advice(partition: Partition, advice: Advice, person_id: str | None = N
 
 def issue_together(partition: Partition, sent: Sequence[tuple[Advice, str | None]]) -> None:
     """`issue_advice` for many people of one planner, in one table."""
-    if rows := [_row(advice, person_id) for advice, person_id in sent if advice.plans]:
+    if rows := [row for advice, person_id in sent if (row := _row(advice, person_id))]:
         issue(partition, pd.DataFrame(rows), _fingerprints(sent[0][0]), _today())
 
 
 def _row(advice: Advice, person_id: str | None) -> dict[str, Any]:
-    plan = advice.plans[0]
+    """Empty if the advice has no plan, to approval or to a tier."""
+    if not (plan := advice.plans[0] if advice.plans else advice.tier_plan):
+        return {}
     return {
         "id": person_id,
+        **({"tier": advice.tier} if advice.tier else {}),
         "status": plan.status,
         "plan": plan.text,
         "cost": plan.cost,

@@ -29,7 +29,7 @@ from recourse_assets.pipeline.recipes import (
 from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.tables import stored_dataset, stored_people
 from recourse_assets.planning.blanks import blanks_warning
-from recourse_assets.planning.durability import still_approved
+from recourse_assets.planning.durability import given_plans, still_approved
 from recourse_assets.planning.planner import Planner
 from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
@@ -108,6 +108,7 @@ def _contents(scope: Scope) -> Contents:
     plans = pd.concat(_chunk(scope, rows).table("plans") for rows in _chunks(scope))
     rejected = plans[plans["status"] != "approved"]
     planned = plans[plans["status"].isin(WITH_PLAN)]
+    given = given_plans(plans)
     warning = blanks_warning(rejected["decisive_blanks"])
     data = stored_dataset(scope)
     decision = stored_classifier(scope, data).decision(data)
@@ -117,6 +118,7 @@ def _contents(scope: Scope) -> Contents:
             "people": len(plans),
             "rejected": len(rejected),
             "with_plan": len(planned),
+            "tier_plans": len(given) - len(planned),
             "statuses": plans["status"].value_counts().to_dict(),
             "cutoff": as_written(decision.cutoff),
             "approve": data.config.approve,
@@ -127,7 +129,7 @@ def _contents(scope: Scope) -> Contents:
             "fingerprints": fingerprints(scope),
         },
         checks={
-            "plans_approved": _approval(decision, planned),
+            "plans_approved": _approval(decision, given),
             "blanks_do_not_drive_rejections": Verdict(
                 warning is None, warning or "Few or no rejections hang on a blank."
             ),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recourse_assets.arrays import Mask
+from recourse_assets.arrays import Floats, Mask
 from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.classifiers.reading import read_model
 from recourse_assets.costs.base import Cost
@@ -22,6 +22,17 @@ from recourse_assets.planning.statuses import WITH_PLAN
 MARGINS = (0.0, 0.02, 0.05, 0.1, 0.15, 0.2)
 
 
+def given_plans(plans: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have a plan. One to a tier is put in the usual columns, with its `tier`."""
+    planned = plans[plans["status"].isin(WITH_PLAN)]
+    if "tier.name" not in plans:
+        return planned
+    rising = plans[plans["tier.status"].isin(WITH_PLAN)]
+    columns = {name.removeprefix("tier."): rising[name] for name in rising.filter(regex=r"^tier\.")}
+    tier = columns.pop("name")
+    return pd.concat([planned, rising.assign(**columns, tier=tier)])
+
+
 def still_approved(
     classifier: Scorer | Any,
     issued_plans: pd.DataFrame,
@@ -31,7 +42,7 @@ def still_approved(
 ) -> Mask:
     """For each row, whether today's decision approves its `to.<feature>` values.
 
-    A row without a plan is False.
+    A row without a plan is False. One that names a `tier` must reach it too.
     """
     if absent := [name for name in data.config.features if f"to.{name}" not in issued_plans]:
         raise RecourseError(
@@ -43,7 +54,15 @@ def still_approved(
     is_scorer = isinstance(classifier, Scorer)
     scorer = classifier if is_scorer else read_model(classifier, data, favourable)
     has_plan = ~np.isnan(after[:, : len(data.config.features)]).all(axis=1)
-    return has_plan & Decision(scorer, data).assess(after).passes()
+    assessed = Decision(scorer, data).assess(after)
+    return has_plan & assessed.passes() & (assessed.score > _tier_scores(issued_plans, data))
+
+
+def _tier_scores(plans: pd.DataFrame, data: Dataset) -> Floats:
+    """Oriented. No score reaches a tier that the config has dropped."""
+    tiers = plans.get("tier", pd.Series(None, index=plans.index))
+    scores = data.config.sign * tiers.map(data.config.tiers).to_numpy(float)
+    return np.where(tiers.isna(), -np.inf, scores)
 
 
 def survival_by_margin(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 GENERATORS: dict[str, Any] = {"logistic": actionable_recourse, "xgboost": interventional_tree}
+OWN = "your own"
 METHODS = ("masage", "avatar", "aviator")
 LAM_FACTORS = (10, 100, 1000)
 """Multiples of the default λ, at which `aviator` runs too."""
@@ -48,19 +48,33 @@ class Size:
 
 def run(context: StudyContext, size: Size) -> Findings:
     rows: list[Row] = []
-    for data, kind in context.with_progress([*product(_grouped_datasets(context), GENERATORS)]):
+    cases = [(data, kind) for data in _grouped_datasets(context) for kind in _kinds(data)]
+    for data, kind in context.with_progress(cases):
         assert data.group is not None
         ahead = data.group == data.advantaged
         outcomes = data.y[ahead].mean() - data.y[~ahead & data.group.notna()].mean()
         known = data.X[data.group.notna()]
         people = known.sample(min(size.people or len(known), len(known)), random_state=0)
-        classifier = train_classifier(with_features(data, lambda *_: {"action": "any"}), kind=kind)
-        plans = GENERATORS[kind](classifier, people, data, cutoff=cutoff_of(data), favourable=1)
+        generate = GENERATORS.get(kind, actionable_recourse)
+        plans = generate(
+            _classifier(data, kind), people, data, cutoff=cutoff_of(data), favourable=1
+        )
         about = {"dataset": data.name, "classifier": kind, "method": ""}
         rows.append(about | {"measure": "gap_in_outcomes", "value": outcomes})
         plans["past_cutoff"] = past_cutoff(plans, data.config.cutoff, data.config.sign)
         rows += [about | row for row in sweep(plans, ahead[people.index], size.budgets)]
     return Findings(rows)
+
+
+def _kinds(data: Dataset) -> list[str]:
+    """The paper's classifiers give probabilities, which no cutoff in other units can judge."""
+    return list(GENERATORS) if data.config.score == "probability" else [OWN]
+
+
+def _classifier(data: Dataset, kind: str) -> Any:
+    if kind == OWN:
+        return data.config.classifier
+    return train_classifier(with_features(data, lambda *_: {"action": "any"}), kind=kind)
 
 
 def _grouped_datasets(context: StudyContext) -> Iterator[Dataset]:

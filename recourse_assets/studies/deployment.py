@@ -79,6 +79,8 @@ def with_paper_rules(data: Dataset) -> Dataset:
     """Appendix A: anything may move within the table's range, as in synthetic recourses."""
 
     def rules(name: str, feature: Feature) -> dict[str, Any]:
+        if feature.is_action:
+            return {}  # No table has its range.
         column = data.reference.columns[name]
         whole = None if feature.has_levels else (column.low, column.high)
         limits = dict.fromkeys(["max_step", "step", "moves"])

@@ -1,7 +1,6 @@
 """The commands, the nightly check and the report all honour a lender's whole decision."""
 
 import re
-import warnings
 
 import numpy as np
 import pytest
@@ -80,6 +79,7 @@ def test_the_results_and_the_report_follow_policy_actions_and_own_cutoffs(lender
     np.testing.assert_allclose(candidates(partition)["score"], distance)
 
     page, stuck = read_report(lender), (table["debts"] > 6).sum()
+    rising = (plans["tier.status"] == "optimal").sum()
     assert not page.every("script")
     for words in (
         f"The classifier and the policy reject {(~(passes & allowed)).sum()} of 600",
@@ -88,7 +88,7 @@ def test_the_results_and_the_report_follow_policy_actions_and_own_cutoffs(lender
         f"{TOO_MANY} (D1) {stuck}",
         "cover = savings / (1 + debts)",
         "up to 6 months): debts = max(debts - wait / 3, 0)",
-        "“prime”, below 0.1",
+        f"{rising} of the approved have a plan to the next of these: “prime”, below 0.1",
         "As a result Cover; net: from",
     ):
         assert words in page.text
@@ -98,25 +98,21 @@ def test_the_results_and_the_report_follow_policy_actions_and_own_cutoffs(lender
     assert "debts" not in asked and "cover" not in asked.lower()
 
 
-def test_issued_plans_fail_once_a_rule_is_tightened(lender):
-    rebuilt(lender.partition("time"), EVALUATION)
-    issued = plans_of(lender.partition("time")).query("status == 'optimal'")
-    (batch,) = lender.partition("time").get("history").table("issued")["batch"]
+def test_issued_plans_fail_once_a_rule_or_a_tier_is_tightened(lender):
+    plans = lender.recourse("plan", "--dataset", "loans", "--labeller", "time", "--keep").table
+    issued, rising = (plans[plans[name] == "optimal"] for name in ("status", "tier.status"))
 
     lender.set("datasets.loans.policy", policy(3))
+    lender.set("datasets.loans.tiers.prime", 0.095)
     lender.set("datasets.loans.actions.gift", {"max": 1, "effects": {"savings": "savings + 1"}})
     lender.set("labellers.time.prices.gift", "2")
     rebuilt(lender.partition("time"), EVALUATION)
-    checked = lender.partition("time").get("history").table("issued").set_index("batch")
-    assert 0 < checked.loc[batch, "still_pass"] == (issued["to.debts"] <= 3).sum() < len(issued)
-
-
-def test_a_study_decides_as_the_dataset_does(lender):
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "The dataset's cutoff")
-        result = lender.recourse("study", "allocation", "--dataset", "loans")
-    assert result.code == 0, result.err
-    assert "masage" in result.out
+    hold = issued["to.debts"] <= 3
+    reach = (rising["tier.to.debts"] <= 3) & (rising["tier.score_after"] < 0.095)
+    assert 0 < hold.mean() < 1 and 0 < reach.mean() < 1
+    past = lender.partition("time").get("history").facts
+    assert past["issued_plans"] == len(issued) + len(rising)
+    assert past["still_pass"] == hold.sum() + reach.sum()
 
 
 def test_the_example_words_points_and_a_plan_that_only_mends_a_rule(workspace):

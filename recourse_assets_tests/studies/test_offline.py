@@ -1,7 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
 from scipy.special import expit
+from sklearn.linear_model import LinearRegression
 
 import recourse_assets as ra
 from recourse_assets.comparisons.pairs import side
@@ -104,6 +106,28 @@ def test_deployment_learns_a_cost_from_a_file_of_labels(shrink, study, monkeypat
     table = study("deployment", datasets=("german",))
     learned = rows(table, labeller="recorded-llm", origin="model-labelled", model="effort")
     assert figure(learned, generator="wachter", measure="plans") > 0
+
+
+def test_studies_decide_by_points_policy_and_own_cutoffs(workspace, shrink, study, monkeypatch):
+    monkeypatch.setattr("recourse_assets.studies.deployment.BASELINES", ())
+    shrink("allocation", budgets=2)
+    shrink("deployment", people=30)
+    table = loans()
+    X, risk = table[["savings", "debts"]], 500 - 5 * table["savings"] + 20 * table["debts"]
+    skops.io.dump(LinearRegression().fit(X, risk), workspace.folder / "risk.skops")
+    for key, value in {
+        "classifier": "risk.skops",
+        "score": "points",
+        "approve": "below",
+        "cutoff": "452 if housing == 'owns' else 402",
+        "policy": [{"require": "debts <= 4"}],
+        "actions.wait": {"max": 6, "effects": {"debts": "max(debts - 2 * wait, 0)"}},
+    }.items():
+        workspace.set(f"datasets.loans.{key}", value)
+    rejected = (risk > np.where(table["housing"] == "owns", 452, 402)) | (table["debts"] > 4)
+    assert figure(study("allocation", **LOANS), measure="rejected") == rejected.sum()
+    changes = study("deployment", labellers=("l1",), **LOANS)
+    assert figure(changes, generator="wachter", feature="wait", measure="changes") > 0
 
 
 def test_a_sweep_of_a_worked_case():
