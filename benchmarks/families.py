@@ -21,10 +21,11 @@ from interpret.glassbox import ExplainableBoostingClassifier
 from optbinning import BinningProcess, Scorecard
 from optbinning.scorecard import Counterfactual
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import KBinsDiscretizer, StandardScaler
+from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, StandardScaler
 
 import recourse_assets as ra
 from recourse_assets.arrays import Floats
@@ -33,8 +34,8 @@ from recourse_assets.costs.base import PriceList
 from recourse_assets.datasets.dataset import Dataset
 
 CODES = [-9, -8, -7]
-SECONDS_A_PERSON = 0.5
-FEW, MANY, THEIRS = 20, 2000, 200
+NODE_LIMIT = 100_000
+FEW, MANY, THEIRS = 20, 2000, 100
 POINTS = {"score": "points", "cutoff": 600}
 VALUE = {"score": "value", "cutoff": 0.5}
 
@@ -55,7 +56,7 @@ class Heloc:
     def dataset(self, **settings: Any) -> Dataset:
         feature = {"kind": "integer", "special": CODES}
         features = dict.fromkeys(self.table.columns.drop("good"), feature)
-        plans = {"time_limit": SECONDS_A_PERSON}
+        plans = {"node_limit": NODE_LIMIT}
         return ra.dataset(
             self.table, target="good", favourable=1, features=features, plans=plans, **settings
         )
@@ -80,7 +81,6 @@ def families(heloc: Heloc) -> Iterator[tuple[str, Any, dict[str, Any]]]:
         "one-hot bins, logistic": make_pipeline(KBinsDiscretizer(8), LogisticRegression()),
         "logistic, isotonic in 3 folds": CalibratedClassifierCV(logistic, method="isotonic", cv=3),
         "EBM, no pairs": ebm(interactions=0),
-        "EBM, 10 pairs": ebm(interactions=10),
         "EBM, default pairs": ebm(),
         "XGBoost": xgboost.XGBClassifier(**trees),
         "XGBoost, isotonic": CalibratedClassifierCV(
@@ -127,7 +127,7 @@ def time_family(name: str, model: Any, data: Dataset) -> None:
     planner, people = ra.Planner(model, data, ra.distance("l1", data)), rejected(model, data)
     planner.search(people.head(1), threads=1)
     plans, spent = timed(partial(planner.search, people.head(FEW), threads=1))
-    if (count := min(int(3000 / spent * FEW), MANY)) > 2 * FEW:
+    if (count := min(int(2000 / spent * FEW), MANY)) > 2 * FEW:
         plans, spent = timed(partial(planner.search, people.head(count), threads=1))
     proven = plans["status"].isin(["optimal", "impossible"]).mean()
     print(
@@ -160,10 +160,6 @@ class Proximity:
         return positions[np.searchsorted(splits, np.asarray(values, dtype=float), side="right")]
 
 
-def search_in_calls(planner: ra.Planner, calls: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat([planner.search(people, threads=1) for people in calls])
-
-
 def beside_optbinning(heloc: Heloc) -> None:
     """The same model, people, free features and objective. Each side is set up beforehand."""
     card, data = heloc.scorecard(), heloc.dataset()
@@ -186,15 +182,20 @@ def beside_optbinning(heloc: Heloc) -> None:
     theirs, spent = timed(lambda: [their_cost(few.iloc[[row]]) for row in range(len(few))])
     their_time = spent / len(few)
     print(f"optbinning's Counterfactual: {their_time:.1f} ms a person, for {len(few)}")
-    alone = [few.iloc[[row]] for row in range(FEW)]
-    for calls in (alone, [few], [people]):
-        plans, spent = timed(partial(search_in_calls, planner, calls))
-        assert plans["status"].isin(["optimal", "impossible"]).all()
-        our_time = spent / len(plans)
+
+    def report(how: str, our_time: float) -> None:
         print(
-            f"  ours, {len(calls[0]):,} a call: {our_time:.3f} ms a person,"
-            f" {their_time / our_time:.1f} times as fast"
+            f"  ours, {how}: {our_time:.3f} ms a person, {their_time / our_time:.1f} times as fast"
         )
+
+    alone = few.to_dict("records")
+    planner.advise(alone[0])
+    _, spent = timed(lambda: [planner.advise(person) for person in alone])
+    report("one by one, with reasons", spent / len(alone))
+    for batch in (few, people):
+        plans, spent = timed(partial(planner.search, batch, threads=1))
+        assert plans["status"].isin(["optimal", "impossible"]).all()
+        report(f"{len(batch):,} a call", spent / len(batch))
     ours = plans["cost"].to_numpy()[: len(few)]
     same = np.isclose(ours, theirs, rtol=1e-6, equal_nan=True)
     print(
@@ -203,11 +204,26 @@ def beside_optbinning(heloc: Heloc) -> None:
     )
 
 
+def calibrated_in_folds(name: str) -> None:
+    """`CalibratedClassifierCV`'s default five folds, under a bundled dataset's rules."""
+    data = ra.load_dataset(name)
+    named = [column for column, feature in data.features.items() if feature.has_levels]
+    columns = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), named), remainder=StandardScaler()
+    )
+    for method in ("sigmoid", "isotonic"):
+        model = CalibratedClassifierCV(make_pipeline(columns, LogisticRegression()), method=method)
+        time_family(f"{name}, {method}", model.fit(data.X, data.y), data)
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
     heloc = Heloc(Path(sys.argv[1]) if sys.argv[1:] else None)
     beside_optbinning(heloc)
-    print(f"HELOC, {heloc.X.shape[1]} features, L1, at most {SECONDS_A_PERSON} s a person")
+    print("Logistic regression, calibrated in five folds")
+    for name in ("german", "heloc"):
+        calibrated_in_folds(name)
+    print(f"HELOC, {heloc.X.shape[1]} features, L1, at most {NODE_LIMIT:,} boxes a search")
     for name, model, settings in families(heloc):
         time_family(name, model, heloc.dataset(**settings))
 

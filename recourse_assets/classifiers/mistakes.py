@@ -63,8 +63,9 @@ def doubts(
     found = (
         _misfit(form, scores, data),
         _classes_for_chances(classifier, scores, data),
-        _backwards_points(score, data),
+        _backwards(score, data),
         *_undeclared_codes(form, data),
+        _assumed_columns(wiring, data),
         _assumed_order(wiring, data),
         _blanked_codes(form, wiring, data),
         *reader_of(estimator).doubts(estimator, form if estimator is classifier else None, data),
@@ -109,17 +110,16 @@ def _classes_for_chances(classifier: Any, scores: Floats, data: Dataset) -> str:
     )
 
 
-def _backwards_points(score: Score, data: Dataset) -> str:
-    if data.config.score != "points":
+def _backwards(score: Score, data: Dataset) -> str:
+    if data.config.score == "probability":
         return ""
     area, errors = _separation(score, data)
     if not errors < -CLEAR_STANDARD_ERRORS:
         return ""
     other = "above" if data.config.approve == "below" else "below"
     return (
-        f"By the points, the outcome {data.config.favourable!r} looks worse than the rest "
-        f'(AUC {area:.2f}), so plans may lead the wrong way. Set approve = "{other}", or '
-        "reverse the scorecard."
+        f"By the scores, the outcome {data.config.favourable!r} looks worse than the rest "
+        f'(AUC {area:.2f}), so plans may lead the wrong way. If so, set approve = "{other}".'
     )
 
 
@@ -138,6 +138,18 @@ def _undeclared_codes(form: Form | None, data: Dataset) -> Iterator[str]:
 def _singled_out(points: Floats) -> Floats:
     """The values that have a cell to themselves."""
     return points[1:][just_below(points[1:]) == points[:-1]]
+
+
+def _assumed_columns(wiring: Wiring, data: Dataset) -> str:
+    """A model inside a function may have refused a frame for the order of its columns."""
+    fell_back = wiring.container_is_open and not wiring.as_frame
+    if not fell_back or data.config.inputs or len(wiring.inputs) == 1:
+        return ""
+    return (
+        "The classifier fails on a DataFrame, so it is given an array of "
+        f"{listed((column.name for column in wiring.inputs), 12)}. Its plans are wrong if it takes "
+        "them in another order. List them, in its order, as `inputs`."
+    )
 
 
 def _assumed_order(wiring: Wiring, data: Dataset) -> str:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from recourse_assets.arrays import Floats
+from recourse_assets.classifiers.readers.functions import Function
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.errors import RecourseError
 
-_ROUNDING = 1e-6
+_ROUNDING, _SUM_ERROR = 1e-6, 0.01  # The sum may have been taken in half precision.
 
 
 class NotAChance(RecourseError):
@@ -58,6 +59,8 @@ def _chances(model: Any, table: Any) -> Floats:
     chances = np.array(model.predict_proba(table), dtype=float).reshape(table.shape[0], -1)
     chances = np.column_stack([1 - chances, chances]) if chances.shape[1] == 1 else chances
     wrong = (np.abs(chances - 0.5) > 0.5 + _ROUNDING).any(axis=1)
+    if isinstance(model, Function):  # Its columns may be anything, which `predict_proba`'s aren't.
+        wrong |= np.abs(chances.sum(axis=1) - 1) > _SUM_ERROR
     if wrong.any():
         raise NotAChance(
             f"The classifier gave the classes {chances[wrong][0].round(3).tolist()}, which are no "

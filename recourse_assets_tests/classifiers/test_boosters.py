@@ -65,7 +65,7 @@ def test_lightgbm_booster_is_read_in_memory_and_from_its_file(objective, setting
     table = lightgbm.Dataset(given(data.X), data.y)
     booster = lightgbm.train(options | {"objective": objective}, table, 6)
     booster.save_model("model.txt")
-    for model in (booster, load_classifier("model.txt", data)):
+    for model in (booster, booster.predict, load_classifier("model.txt", data)):
         scorer = read_model(model, data)
         assert_within_stated_errors(scorer, data, lambda X: booster.predict(given(X)))
         assert scorer.margin_error < 1e-9  # It adds its leaves up in float64.

@@ -128,6 +128,19 @@ def test_classes_in_the_place_of_chances_draw_a_warning(recwarn):
         read_model(model.predict, dataset(NUMBERS, cutoff=0.8))
 
 
+def test_a_function_that_refuses_the_order_of_the_columns_draws_a_warning():
+    backwards = NUMBERS[::-1]
+    model = XGBClassifier(n_estimators=3, n_jobs=1).fit(TABLE[backwards], Y)
+
+    def function(people):
+        return model.predict_proba(people)
+
+    with pytest.warns(UserWarning, match="an array of 'pay', 'debt'.*`inputs`"):
+        read_model(function, dataset(NUMBERS), 1)
+    found = scores(function, dataset(NUMBERS, inputs=backwards))
+    assert found == pytest.approx(function(TABLE[backwards])[:, 1])
+
+
 def test_a_pipelines_own_ratio_points_to_derived():
     ratio = FunctionTransformer(lambda people: people.assign(pay=people.pay / people.debt))
     model = make_pipeline(ratio, encoder(), LogisticRegression()).fit(TABLE, Y)

@@ -103,6 +103,11 @@ def test_a_score_of_another_kind_is_refused_with_advice(name, settings, favourab
         read_model(zoo.fitted(name), zoo.loans(**settings), favourable)
 
 
+def test_a_value_that_runs_against_the_outcome_draws_a_warning():
+    with pytest.warns(UserWarning, match='approve = "above"'):
+        read_model(zoo.fitted("ridge regressor"), zoo.loans(approve="below", **VALUE))
+
+
 def test_only_a_probability_is_trained_here():
     with pytest.raises(RecourseError, match="Set `classifier` to the file of your own model"):
         train_classifier(zoo.loans(**VALUE))

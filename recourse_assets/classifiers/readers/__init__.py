@@ -1,5 +1,6 @@
 """One reader a model library. To add a library, write its `Reader` and list it here."""
 
+from inspect import ismethod
 from typing import Any
 
 from recourse_assets.classifiers.readers.base import Reader
@@ -39,4 +40,14 @@ def reader_of(model: Any) -> Reader:
 
 def adapted(model: Any, data: Dataset) -> Any:
     """Any model that a reader recognises, with scikit-learn's interface."""
+    model = model.__self__ if _stands_for_its_model(model) else model
     return reader_of(model).adapt(model, data)
+
+
+def _stands_for_its_model(method: Any) -> bool:
+    """The model knows its columns and can be read, which its method as a function does not."""
+    if not ismethod(method):
+        return False
+    if hasattr(method.__self__, "predict_proba"):
+        return method.__name__ == "predict_proba"
+    return method.__name__ == "predict" and reader_of(method.__self__) is not UNKNOWN

@@ -62,11 +62,7 @@ class FunctionReader(Reader):
         return isinstance(model, Function) or (callable(model) and not has_methods)
 
     def adapt(self, model: Any, data: Dataset) -> Any:
-        if isinstance(model, Function):
-            return model
-        if getattr(model, "__name__", "") == "predict_proba" and hasattr(model, "__self__"):
-            return model.__self__
-        return as_model(model, "a function", data)
+        return model if isinstance(model, Function) else as_model(model, "a function", data)
 
     def intake(self, estimator: Any, columns: Sequence[Feature | None]) -> Intake:
         return Intake(only_numbers=hasattr(estimator, "n_features_in_"))

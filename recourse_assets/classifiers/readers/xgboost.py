@@ -95,8 +95,7 @@ class XGBoostReader(Reader):
                 f"xgboost.{key} is for a file or a Booster, and this {type(estimator).__name__} "
                 "scores otherwise. Give its get_booster() in its place, or remove the setting."
             )
-        unchecked = settings.missing is None and data.recorded is None
-        if unchecked and np.isnan(own) and isinstance(form, Trees):
+        if settings.missing is None and np.isnan(own) and isinstance(form, Trees):
             yield from _forgotten_blank(form, data)
 
 
@@ -114,8 +113,8 @@ def _forgotten_blank(trees: Trees, data: Dataset) -> Iterator[str]:
         yield (
             f"The XGBoost model was fitted with blanks in {listed(table.columns)}, where the table "
             f"has none. If it takes a number for a blank, such as {codes[0]:g}, its file or "
-            "Booster has forgotten that, and its plans are wrong. Set xgboost.missing, or "
-            "`recorded_score` to have its scores checked."
+            "Booster has forgotten that, and its plans are wrong. Then set xgboost.missing; "
+            "`recorded_score` tells for sure."
         )
 
 
