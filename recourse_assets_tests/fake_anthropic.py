@@ -26,6 +26,7 @@ KEY = "dummy-key"
 MODELS = ("claude-haiku-5-5", "claude-sonnet-5-5", "claude-sonnet-5-6", "claude-haiku-4-5")
 TAKES_TEMPERATURE = ("claude-haiku-4-5",)
 PARAMETERS = {"model", "max_tokens", "messages", "system", "output_config", "thinking"}
+PARAMETERS |= {"inference_geo"}
 ERROR_TYPES = {
     400: "invalid_request_error",
     401: "authentication_error",
@@ -36,6 +37,7 @@ ERROR_TYPES = {
     429: "rate_limit_error",
     529: "overloaded_error",
 }
+REFUSAL = {"type": "refusal", "category": "reasoning_extraction", "explanation": "Not shared."}
 GARBAGE = {"html": b"<html>\x00\xff</html>", "empty": b"{}", "torn": b'{"content": [{"ty'}
 
 
@@ -50,10 +52,12 @@ class Fault(Exception):
     status: int
     message: str = "a scripted fault"
     retry_after: float | str | None = None
+    code: str | None = None
 
     def body(self):
         kind = ERROR_TYPES.get(self.status, "api_error")
-        return {"type": "error", "error": {"type": kind, "message": self.message}}
+        details = {"details": {"error_code": self.code}} if self.code else {}
+        return {"type": "error", "error": {"type": kind, "message": self.message, **details}}
 
 
 class FakeAnthropic:
@@ -70,11 +74,13 @@ class FakeAnthropic:
         self.count = self.input_tokens = self.output_tokens = 0
         self.in_flight = self.most_in_flight = 0
         self._asked, self._keep_log = Counter(), keep_log
+        self.deleted, self.last_headers, self.default_geo = set(), None, "global"
         self._script, self._batch_script = deque(), {}
         self._lock, self._closing = threading.RLock(), threading.Event()
         self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.api = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.results_host = self.url
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -90,7 +96,7 @@ class FakeAnthropic:
         self._script.extend(faults)
 
     def script_batches(self, call, *faults):
-        """Faults for the next "create", "retrieve", "results" or "list" calls."""
+        """Faults for the next "create", "retrieve", "results", "list" or "delete" calls."""
         self._batch_script.setdefault(call, deque()).extend(faults)
 
     @property
@@ -106,12 +112,30 @@ class FakeAnthropic:
                 return self._batch_call("create", lambda: self._create_batch(body))
             case "GET", ["v1", "messages", "batches"]:
                 return self._batch_call("list", self._list_batches)
-            case "GET", ["v1", "messages", "batches", name] if name in self.batches:
+            case "GET", ["v1", "messages", "batches", name] if name in self._held:
                 return self._batch_call("retrieve", lambda: self._describe(name))
-            case "GET", ["v1", "messages", "batches", name, "results"] if name in self.batches:
+            case "GET", ["v1", "messages", "batches", name, "results"] if name in self._held:
                 lines = map(json.dumps, reversed(self.batches[name]["results"]))
                 return self._batch_call("results", lambda: "\n".join(lines).encode())
+            case "DELETE", ["v1", "messages", "batches", name] if name in self._held:
+                return self._batch_call("delete", lambda: self._delete(name))
         raise Fault(404, "not found")
+
+    def admit(self, path, headers):
+        if headers.get("authorization") != f"Bearer {self.key}":
+            raise Fault(401, "invalid API key")
+        if "anthropic-version" not in headers:
+            raise Fault(400, "anthropic-version: header is required")
+
+    @property
+    def _held(self):
+        return [name for name in self.batches if name not in self.deleted]
+
+    def _delete(self, name):
+        if self._describe(name)["processing_status"] != "ended":
+            raise Fault(400, "a batch in progress can't be deleted")
+        self.deleted.add(name)
+        return {"id": name, "type": "message_batch_deleted"}
 
     def _live(self, request):
         with self._lock:
@@ -164,7 +188,9 @@ class FakeAnthropic:
             "model": request["model"],
             "content": content,
             "stop_reason": "max_tokens" if cut_off else fault if fault == "refusal" else "end_turn",
+            "stop_details": REFUSAL if fault == "refusal" else None,
             "usage": {
+                "inference_geo": request.get("inference_geo", self.default_geo),
                 "input_tokens": len(system + "".join(_prompts(request))) // 4,
                 "output_tokens": min(written, request["max_tokens"]),
                 "cache_read_input_tokens": None,
@@ -209,6 +235,7 @@ class FakeAnthropic:
         age = (datetime.now(UTC) - created).total_seconds()
         ended = not just_made and age >= self.batch_seconds
         counts = Counter(line["result"]["type"] if ended else "processing" for line in results)
+        results_url = f"{self.results_host}/v1/messages/batches/{name}/results"
         kinds = ("processing", "succeeded", "errored", "canceled", "expired")
         return {
             "id": name,
@@ -217,11 +244,11 @@ class FakeAnthropic:
             "created_at": created.isoformat(),
             "expires_at": (created + timedelta(days=1)).isoformat(),
             "request_counts": {kind: counts[kind] for kind in kinds},
-            "results_url": f"{self.url}/v1/messages/batches/{name}/results" if ended else None,
+            "results_url": results_url if ended else None,
         }
 
     def _list_batches(self):
-        names = list(reversed(self.batches))
+        names = self._held[::-1]
         first, last = (names[0], names[-1]) if names else (None, None)
         data = [self._describe(name) for name in names]
         return {"data": data, "has_more": False, "first_id": first, "last_id": last}
@@ -265,15 +292,13 @@ class _Handler(BaseHTTPRequestHandler):
         if path == "/stats":
             return self._send(200, {"count": api.count, "repeats": api.repeats})
         try:
-            if self.headers.get("authorization") != f"Bearer {api.key}":
-                raise Fault(401, "invalid API key")
-            if "anthropic-version" not in self.headers:
-                raise Fault(400, "anthropic-version: header is required")
+            api.last_headers = self.headers
+            api.admit(path, self.headers)
             return self._send(200, api.route(self.command, path, json.loads(body or b"{}")))
         except Fault as fault:
             return self._send(fault.status, fault.body(), fault.retry_after)
 
-    do_GET = do_POST
+    do_GET = do_DELETE = do_POST
 
     def _send(self, status, reply, retry_after=None):
         if reply is None:

@@ -32,9 +32,12 @@ def estimate(
     """Price the requests that are still unpaid, without sending any."""
     from recourse_assets.pipeline.direct import partition_for
     from recourse_assets.pipeline.estimates import unpaid
+    from recourse_assets.pipeline.orphans import find_orphans
 
     partition = partition_for(open_project(config), dataset, labeller)
     print(estimate_in_words(str(partition), unpaid(partition)))
+    if partition.labeller_settings.can_spend and (orphans := find_orphans(partition)):
+        say(f"Note: {orphans.in_words(partition)}\n`recourse relabel` settles which to use.")
 
 
 def estimate_in_words(subject: str, price: "Estimate") -> str:
@@ -142,6 +145,7 @@ def resample(
     """Replace the frozen reference with one from today's table, which changes the pairs."""
     from recourse_assets.datasets.loading import read_dataset
     from recourse_assets.pipeline.estimates import unpaid_after_resampling
+    from recourse_assets.pipeline.orphans import accept_new_questions
     from recourse_assets.pipeline.partition import Partition
     from recourse_assets.pipeline.references import replace_reference
 
@@ -153,4 +157,6 @@ def resample(
     if not yes and any(price.requests for price in prices.values()):
         confirm("Replace the reference?", otherwise="Nothing was changed.")
     replace_reference(partition, data.reference)
+    for name in prices:
+        accept_new_questions(Partition(partition.project, dataset, name), new_descriptions=False)
     say(f"Replaced the reference of {dataset}. Stored answers are kept. Next: `recourse run`.")

@@ -49,7 +49,7 @@ def run(
     print_summary(project, outcomes)
     if not (labeller or nightly):
         for name in project.paid_labellers:
-            say(f"Note: {name} costs money, so it runs only with --labeller {name}.")
+            say(f"Note: {name} may cost money, so it runs only with --labeller {name}.")
     finish(outcomes)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from recourse_assets.labelling.accounts import former_names, spending_of
 from recourse_assets.pipeline.allocations import scores_past_cutoff
 from recourse_assets.pipeline.graph import assets_per, learns_its_cost
 from recourse_assets.pipeline.partition import Partition
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 LEARN_A_COST = (
     "plans are priced by a plain distance. To learn a cost, fill in the file from `recourse pairs "
-    '--dataset {} --out pairs.xlsx`, or add a labeller of kind "anthropic" to the config. To give '
+    "--dataset {} --out pairs.xlsx`, or add a labeller that asks a language model. To give "
     'prices yourself, add one of kind "stated".'
 )
 
@@ -132,5 +133,7 @@ def _labeller_notes(partition: Partition, planned: list[Partition]) -> Iterator[
         yield f"Note: {partition}: {count} plans issued so far still pass."
     if partition.labeller in partition.project.paid_labellers:
         with partition.project.label_store() as store:
-            spent = store.ledger.spending(partition.labeller).spent
-        yield f"Note: {partition.labeller} has spent ${spent:,.2f} in all."
+            spent = spending_of(partition.labeller, store).spent
+            former = ", ".join(former_names(partition.labeller, store))
+        counting = f", counting what it spent as {former}" if former else ""
+        yield f"Note: {partition.labeller} has spent ${spent:,.2f} in all{counting}."

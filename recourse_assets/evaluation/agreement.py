@@ -27,7 +27,7 @@ def scores(cost: Cost, data: Dataset, labels: EncodedLabels) -> Floats:
     [costs] = price_probes(cost, data, [Probe(strict.starts, strict.ends)])
     gaps = a_minus_b(costs)
     signs = np.sign(gaps) * (np.abs(gaps) > NOISE * np.abs(costs[: len(gaps)]))
-    return 0.5 + signs * (strict.targets - 0.5)
+    return 0.5 + signs * np.sign(strict.targets - 0.5) / 2
 
 
 def held_out_agreement(

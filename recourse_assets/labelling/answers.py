@@ -17,6 +17,9 @@ class Answer(NamedTuple):
     reason: str = ""
     replies: int = 0
     failures: tuple[str, ...] = ()
+    chances: tuple[float, ...] | None = None
+    excused: int = 0
+    """How many were cut off by a lower `max_tokens` than today's."""
 
     @property
     def free_failures(self) -> int:
@@ -24,12 +27,14 @@ class Answer(NamedTuple):
 
     def is_due(self, attempts: int) -> bool:
         """Whether it is worth asking (again). Only failures that were billed use up attempts."""
-        return self.value is None and len(self.failures) - self.free_failures < attempts
+        used = len(self.failures) - self.free_failures - self.excused
+        return self.value is None and used < attempts
 
-    def after(self, reading: Reading) -> "Answer":
+    def after(self, reading: Reading, *, had_less_room: bool = False) -> "Answer":
         best = self if self.value is not None else reading
         failures = (*self.failures, reading.failure) if reading.failure else self.failures
-        return Answer(best.value, best.reason, self.replies + 1, failures)
+        excused = self.excused + (had_less_room and reading.failure == "cut_off")
+        return Answer(best.value, best.reason, self.replies + 1, failures, best.chances, excused)
 
 
 @dataclass
@@ -50,11 +55,12 @@ def stored_answers(
 ) -> tuple[dict[str, Answer], Usage]:
     """An answer for each key (by default, all), and what the requests behind them used."""
     answers = dict.fromkeys(questions.cases if keys is None else keys, Answer())
-    packed = questions.labeller.pairs_per_request > 1
+    room = questions.labeller.tokens_allowed(1)
     usage, orders = Usage(), set()
     for reply in store.ledger.replies(list(answers)):
-        reading = read_reply(reply.body, questions.task, reply.slot, packed=packed)
-        answers[reply.question] = answers[reply.question].after(reading)
+        reading = read_reply(reply.body, questions.form, reply.slot)
+        so_far = answers[reply.question]
+        answers[reply.question] = so_far.after(reading, had_less_room=reply.max_tokens < room)
         if reply.order not in orders:
             orders.add(reply.order)
             usage.add(reply.input_tokens, reply.output_tokens, reply.nanodollars / NANO)

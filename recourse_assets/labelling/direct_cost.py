@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from recourse_assets.arrays import Floats
-from recourse_assets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import ModelLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling.backlog import Progress
 from recourse_assets.labelling.labellers import buy_scores
@@ -17,7 +17,7 @@ class DirectCost:
     """Each call buys the scores that are not stored yet. A score that failed is NaN."""
 
     name: str
-    labeller: AnthropicLabeller
+    labeller: ModelLabeller
     data: Dataset
     store: LabelStore
     progress: Progress | None = None

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+from recourse_assets.config.labellers import TOKENS_BY_EFFORT, TOKENS_FOR_ONE_CASE
+from recourse_assets.labelling.accounts import spending_of
 from recourse_assets.labelling.answers import stored_answers
-from recourse_assets.labelling.prices import dollars, price_of, worst_case
+from recourse_assets.labelling.prices import price_of, worst_case
 from recourse_assets.labelling.questions import Questions
 from recourse_assets.labelling.store import LabelStore
 
@@ -44,15 +46,15 @@ def estimate_questions(name: str, questions: Questions, store: LabelStore) -> Es
         read, written = used.input_tokens * share, used.output_tokens * share
     else:
         read = sum(map(questions.prompt_bytes, packs)) / BYTES_A_TOKEN
-        written = sum(
-            min(OUTPUT_TOKENS_A_CASE * len(pack), questions.max_tokens(len(pack))) for pack in packs
-        )
-    spending = store.ledger.spending(name)
+        thinking = TOKENS_BY_EFFORT.get(labeller.effort, TOKENS_FOR_ONE_CASE) / TOKENS_FOR_ONE_CASE
+        a_case = OUTPUT_TOKENS_A_CASE * thinking
+        written = sum(min(a_case * len(pack), labeller.tokens_allowed(len(pack))) for pack in packs)
+    spending, (surcharge, _) = spending_of(name, store), questions.provider.surcharges
     return Estimate(
         requests=len(packs),
         input_tokens=round(read),
         output_tokens=round(written),
-        dollars=dollars(price, read, written),
+        dollars=surcharge * price.of(read, written),
         most_dollars=float(sum(worst_case(price, questions, pack) for pack in packs)),
         spent=spending.spent,
         reserved=spending.reserved,

@@ -8,10 +8,10 @@ import pandas as pd
 
 from recourse_assets.arrays import Floats
 from recourse_assets.config.labellers import (
-    AnthropicLabeller,
     DistanceLabeller,
     FileLabeller,
     Labeller,
+    ModelLabeller,
     StatedLabeller,
 )
 from recourse_assets.datasets.dataset import Dataset
@@ -30,6 +30,7 @@ from recourse_assets.labelling.labels import (
 from recourse_assets.labelling.labels import label_file as label_file
 from recourse_assets.labelling.scores import mean_scores, score_questions
 from recourse_assets.labelling.store import LabelStore
+from recourse_assets.labelling.terms import as_asked
 from recourse_assets.labelling.votes import ballots_for, cast_votes
 
 
@@ -45,7 +46,7 @@ def read_labels(
         return distance_labels(labeller, data, pairs)
     if isinstance(labeller, StatedLabeller):
         return stated_labels(name, labeller, data, pairs)
-    return paid_labels(name, labeller, data, pairs, store)
+    return paid_labels(name, *as_asked(name, labeller, data, store), pairs, store)
 
 
 def buy_labels(
@@ -55,15 +56,17 @@ def buy_labels(
     pairs: pd.DataFrame | None,
     store: LabelStore,
     progress: Progress | None = None,
+    buyers: int = 1,
 ) -> Purchase:
     """Buy the answers about `pairs` that the store lacks. `progress(done, total)` counts pairs.
 
-    Any number of processes may do this at once, on the same pairs or on others.
+    Any number of processes may do this at once, on the same pairs or on others. Those that
+    start together say how many `buyers` they are, so that a bad setting costs no more.
     """
     if pairs is None or not labeller.can_spend:
         return Purchase()
-    questions, _ = ballots_for(labeller, data, pairs)
-    return buy(name, questions, store, _counting(len(pairs), progress))
+    questions, _ = ballots_for(*as_asked(name, labeller, data, store), pairs)
+    return buy(name, questions, store, _counting(len(pairs), progress), buyers)
 
 
 def estimate(
@@ -72,14 +75,15 @@ def estimate(
     """What `buy_labels` would send and spend."""
     if pairs is None or not labeller.can_spend:
         return Estimate()
-    return estimate_questions(name, ballots_for(labeller, data, pairs)[0], store)
+    questions, _ = ballots_for(*as_asked(name, labeller, data, store), pairs)
+    return estimate_questions(name, questions, store)
 
 
 def read_votes(
-    name: str, labeller: AnthropicLabeller, data: Dataset, pairs: pd.DataFrame, store: LabelStore
+    name: str, labeller: ModelLabeller, data: Dataset, pairs: pd.DataFrame, store: LabelStore
 ) -> pd.DataFrame:
     """Every single vote: `id`, `vote`, the side shown `first`, `harder`, `reason`, `failure`."""
-    questions, ballots = ballots_for(labeller, data, pairs)
+    questions, ballots = ballots_for(*as_asked(name, labeller, data, store), pairs)
     votes = cast_votes(ballots, stored_answers(questions, store)[0], labeller.attempts)
     votes = votes.sort_values(["pair", "vote"], kind="stable", ignore_index=True)
     votes.insert(0, "id", pairs["id"].to_numpy()[votes["pair"].to_numpy(dtype=int)])
@@ -88,7 +92,7 @@ def read_votes(
 
 def buy_scores(
     name: str,
-    labeller: AnthropicLabeller,
+    labeller: ModelLabeller,
     data: Dataset,
     before: pd.DataFrame,
     after: pd.DataFrame,
@@ -99,7 +103,7 @@ def buy_scores(
 
     No change scores 0 without a request. Reaching the cap raises RecourseError.
     """
-    questions, keys = score_questions(labeller, data, before, after)
+    questions, keys = score_questions(*as_asked(name, labeller, data, store), before, after)
     if stopped := buy(name, questions, store, _counting(len(keys), progress)).stopped:
         raise RecourseError(stopped)
     return mean_scores(keys, stored_answers(questions, store)[0])
@@ -107,14 +111,15 @@ def buy_scores(
 
 def estimate_scores(
     name: str,
-    labeller: AnthropicLabeller,
+    labeller: ModelLabeller,
     data: Dataset,
     before: pd.DataFrame,
     after: pd.DataFrame,
     store: LabelStore,
 ) -> Estimate:
     """What `buy_scores` would send and spend."""
-    return estimate_questions(name, score_questions(labeller, data, before, after)[0], store)
+    questions, _ = score_questions(*as_asked(name, labeller, data, store), before, after)
+    return estimate_questions(name, questions, store)
 
 
 def _counting(rows: int, progress: Progress | None) -> Progress:

@@ -12,9 +12,9 @@ import pandas as pd
 from recourse_assets.comparisons.pair_files import pair_file_fits, read_pairs
 from recourse_assets.comparisons.pairs import side
 from recourse_assets.config.labellers import (
-    AnthropicLabeller,
     DistanceLabeller,
     FileLabeller,
+    ModelLabeller,
     StatedLabeller,
 )
 from recourse_assets.config.prices import why_unfit
@@ -26,7 +26,7 @@ from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.agreement import fleiss_kappa, position_bias
 from recourse_assets.labelling.answers import stored_answers
 from recourse_assets.labelling.store import LabelStore
-from recourse_assets.labelling.votes import ballots_for, cast_votes, majorities
+from recourse_assets.labelling.votes import ballots_for, cast_votes, majorities, soft_labels
 
 PLACEHOLDER = "{dataset}"
 TIE_TOLERANCE = 1e-9
@@ -98,13 +98,14 @@ def file_labels(name: str, labeller: FileLabeller, data: Dataset) -> Labels:
 
 
 def paid_labels(
-    name: str, labeller: AnthropicLabeller, data: Dataset, pairs: pd.DataFrame, store: LabelStore
+    name: str, labeller: ModelLabeller, data: Dataset, pairs: pd.DataFrame, store: LabelStore
 ) -> Labels:
     questions, ballots = ballots_for(labeller, data, pairs)
     answers, usage = stored_answers(questions, store)
     votes = cast_votes(ballots, answers, labeller.attempts)
-    decided = majorities(votes, len(pairs))
-    pairs = pairs.assign(harder=decided["harder"].array, reason=decided["reason"].array)
+    one_token = questions.form.one_token
+    decided = soft_labels(ballots, answers) if one_token else majorities(votes, len(pairs))
+    pairs = pairs.assign(**{name: column.array for name, column in decided.items()})
 
     stats = _counts(pairs)
     unpaid = int(votes.loc[votes["due"], "pair"].nunique())
@@ -112,6 +113,8 @@ def paid_labels(
     causes = Counter(cause for answer in answers.values() for cause in answer.failures)
     stats |= {"unpaid": unpaid, "failed": failed, "failures": dict(sorted(causes.items()))}
     stats |= vars(usage) | {"position_bias": _plain(position_bias(votes))}
+    if said := next((a.reason for a in answers.values() if a.value is None and a.reason), None):
+        stats["api_explanation"] = said
     if not stats["labelled"] and not failed:
         return Labels(pairs, stats, skipped=f"{name} has bought no labels for {data.name} yet.")
     within_share = failed <= labeller.max_failures * (stats["labelled"] + failed)

@@ -6,15 +6,12 @@ together share a transaction, and a request keeps its place until its reply is s
 
 import time
 from collections import deque
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass
 
-from anthropic import Anthropic
-
-from recourse_assets.labelling.api import API_ERRORS, ApiFault, ClientPerThread, fault_of
 from recourse_assets.labelling.backlog import Backlog
 from recourse_assets.labelling.prices import price_of
+from recourse_assets.labelling.providers.interface import ApiFault, Connection
 from recourse_assets.labelling.replies import error_receipt, receipt_for
 from recourse_assets.labelling.store.records import Grant, Order, Receipt
 
@@ -29,24 +26,21 @@ class _Attempt:
     fault: ApiFault | None = None
 
 
-def send_live(client: Anthropic, backlog: Backlog, orders: list[Order]) -> Grant:
+def send_live(api: Connection, pool: Executor, backlog: Backlog, orders: list[Order]) -> Grant:
     """Offer each order once. Returns the store's last word on the cap."""
     ledger, throttle = backlog.store.ledger, backlog.sending
     queue = deque(orders)
     in_flight: set[Future[_Attempt]] = set()
     grant = Grant()
-    with (
-        closing(ClientPerThread(client)) as clients,
-        ledger.lease() as holder,
-        ThreadPoolExecutor(backlog.labeller.concurrency) as pool,
-    ):
+    with ledger.lease() as holder:
         try:
             while in_flight or (queue and not throttle.gave_up):
-                room = 0 if throttle.pause or throttle.gave_up else throttle.limit - len(in_flight)
+                limit = min(throttle.limit, max(1, backlog.room_in_trial))
+                room = 0 if throttle.pause or throttle.gave_up else limit - len(in_flight)
                 if queue and room > 0:
                     offered = [queue.popleft() for _ in range(min(room, len(queue)))]
                     grant = ledger.claim(backlog.account, holder, offered)
-                    in_flight.update(pool.submit(_ask, clients, backlog, o) for o in grant.orders)
+                    in_flight.update(pool.submit(_ask, api, backlog, o) for o in grant.orders)
                     backlog.usage.requests += len(grant.orders)
                     queue.extendleft(reversed(grant.deferred))
                     if grant.deferred and not in_flight:
@@ -66,18 +60,15 @@ def send_live(client: Anthropic, backlog: Backlog, orders: list[Order]) -> Grant
     return grant
 
 
-def _ask(clients: ClientPerThread, backlog: Backlog, order: Order) -> _Attempt:
+def _ask(api: Connection, backlog: Backlog, order: Order) -> _Attempt:
     request, sent_at = backlog.questions.request(list(order.questions)), time.monotonic()
-    # The SDK no longer has an argument for it, though older models still take one.
-    extra = {"temperature": request.pop("temperature")} if "temperature" in request else None
     try:
-        reply = clients.mine().messages.with_raw_response.create(**request, extra_body=extra)
-    except API_ERRORS as error:
-        fault = fault_of(error)
+        body, request_id = api.send(request)
+    except ApiFault as fault:
         rejection = error_receipt(order.id, "invalid_request_error", fault.explanation)
         return _Attempt(order, sent_at, rejection if fault.kind == "rejected" else None, fault)
     price = price_of(backlog.name, backlog.labeller)
-    return _Attempt(order, sent_at, receipt_for(order.id, reply.read(), price, reply.request_id))
+    return _Attempt(order, sent_at, receipt_for(order.id, body, price, request_id))
 
 
 def _store(backlog: Backlog, finished: set[Future[_Attempt]]) -> list[_Attempt]:
@@ -102,5 +93,5 @@ def _learn_from(backlog: Backlog, attempts: list[_Attempt]) -> None:
         elif attempt.fault:
             backlog.last_fault = attempt.fault.explanation
             backlog.sending.failed(attempt.sent_at, attempt.fault.retry_after)
-    backlog.stop_if_all_rejected()
+    backlog.stop_if_hopeless()
     backlog.report()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from recourse_assets.config.labellers import AnthropicLabeller, Price
+from recourse_assets.config.labellers import ModelLabeller, Price
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.questions import Questions
 
@@ -12,14 +12,17 @@ PRICES = {
     "claude-sonnet-5-5": Price(input=2, output=10),
     "claude-sonnet-5-6": Price(input=2, output=10),
 }
+FREE = Price(input=0, output=0)
 BATCH_DISCOUNT = 0.5
 FRAMING_TOKENS = 100  # room for what the API adds around a prompt
 MAX_PROMPT_TOKENS = 100_000  # past this, some models charge a higher rate
 
 
-def price_of(name: str, labeller: AnthropicLabeller) -> Price:
+def price_of(name: str, labeller: ModelLabeller) -> Price:
     """What this labeller pays, after any discount."""
-    price = labeller.price or PRICES.get(labeller.model)
+    # The config insists on a price for any other server that takes a key.
+    listed = PRICES.get(labeller.model) if labeller.kind == "anthropic" else FREE
+    price = labeller.price or listed
     if price is None:
         raise RecourseError(
             f"Labeller {name!r}: no price is known for the model {labeller.model!r}, so max_usd "
@@ -30,10 +33,6 @@ def price_of(name: str, labeller: AnthropicLabeller) -> Price:
     return Price(input=price.input * factor, output=price.output * factor)
 
 
-def dollars(price: Price, input_tokens: float, output_tokens: float) -> float:
-    return (input_tokens * price.input + output_tokens * price.output) / 1e6
-
-
 def worst_case(price: Price, questions: Questions, keys: Sequence[str]) -> float:
     """The most that one request can cost: a token is at least a byte, and output is capped."""
     input_tokens = questions.prompt_bytes(keys) + FRAMING_TOKENS
@@ -42,4 +41,5 @@ def worst_case(price: Price, questions: Questions, keys: Sequence[str]) -> float
             f"A prompt would take {input_tokens:,} bytes, and the limit is {MAX_PROMPT_TOKENS:,}. "
             "Lower the labeller's pairs_per_request, or shorten the features' descriptions."
         )
-    return dollars(price, input_tokens, questions.max_tokens(len(keys)))
+    _, surcharge = questions.provider.surcharges
+    return surcharge * price.of(input_tokens, questions.labeller.tokens_allowed(len(keys)))

@@ -2,18 +2,19 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 import numpy as np
 import pandas as pd
 
-from recourse_assets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import ModelLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import UNSEEN, encode_amounts
 from recourse_assets.datasets.reference import Column
 
 Task = Literal["compare", "score"]
 LEVELS_LISTED = 40
+DEFAULT_REPLY: Final = "explanation"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,20 @@ _WORDINGS = {
         "alteration to any other attribute.",
     ),
 }
+_NUMBERED = '<answer case="N">X</answer>, with the case\'s number as N'
+# For a request with one case, and with several.
+_REPLIES = {
+    "explanation": (
+        "Explain your answer in a sentence or two, and end with <answer>X</answer>",
+        "Judge each case on its own. For each in turn, explain your answer in a sentence and then "
+        f"write {_NUMBERED}",
+    ),
+    "reasoning": (
+        "Reason briefly, step by step. Then end with <answer>X</answer>",
+        f"Judge each case on its own. For each in turn, reason briefly and then write {_NUMBERED}",
+    ),
+    "token": ("Reply with the digit X and nothing else",),
+}
 _ANSWERS = {
     "compare": "1 if person 1's changes take more effort, 2 if person 2's do, or 0 if the effort "
     "is about equal",
@@ -61,7 +76,7 @@ _ANSWERS = {
 }
 
 
-def system_prompt(task: Task, labeller: AnthropicLabeller, data: Dataset) -> str:
+def system_prompt(task: Task, labeller: ModelLabeller, data: Dataset) -> str:
     """All that the cases have in common. It holds the declared features and no other column."""
     wording = _WORDINGS[labeller.wording]
     features = "\n".join(
@@ -73,13 +88,7 @@ def system_prompt(task: Task, labeller: AnthropicLabeller, data: Dataset) -> str
         protected = [name for name in data.reference.columns if data.features[name].protected]
         listed = f" They include {_as_data(protected)}." if protected else ""
         rules.append(wording.fair_rule + listed)
-    if labeller.pairs_per_request == 1:
-        reply = "Reason briefly, step by step. Then end with <answer>X</answer>"
-    else:
-        reply = (
-            "Judge each case on its own. For each in turn, reason briefly and then write "
-            '<answer case="N">X</answer>, with the case\'s number as N'
-        )
+    reply = _REPLIES[labeller.reply or DEFAULT_REPLY][labeller.pairs_per_request > 1]
     parts = [
         getattr(wording, task),
         f"People are described by these features:\n<features>\n{features}\n</features>",

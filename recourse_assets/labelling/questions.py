@@ -3,14 +3,13 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from typing import Any
 
-from recourse_assets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import ModelLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling.prompts import Task, system_prompt, user_prompt
-
-MAX_TOKENS_FOR_ONE = 2000
-MAX_TOKENS_FOR_EACH_MORE = 300
+from recourse_assets.labelling.providers.choice import provider_of
+from recourse_assets.labelling.providers.interface import Json
+from recourse_assets.labelling.replies import Form
 
 
 class Questions:
@@ -21,12 +20,14 @@ class Questions:
     which can only cut an answer off.
     """
 
-    def __init__(self, task: Task, labeller: AnthropicLabeller, data: Dataset) -> None:
-        self.task, self.labeller = task, labeller
+    def __init__(self, task: Task, labeller: ModelLabeller, data: Dataset) -> None:
+        if task == "score" and labeller.reply == "token":  # a score is more than one digit
+            labeller = labeller.model_copy(update={"reply": "explanation"})
+        self.labeller, self.provider = labeller, provider_of(labeller)
+        self.form = Form(task, labeller.pairs_per_request > 1, labeller.reply == "token")
         self.system = system_prompt(task, labeller, data)
         self.cases: dict[str, str] = {}
-        self._settings = _request_settings(labeller)
-        shared = json.dumps([self._settings, self.system], sort_keys=True)
+        shared = json.dumps([self.provider.settings, self.system], sort_keys=True)
         self._shared_hash = hashlib.sha256(shared.encode())
 
     def add(self, case: str, vote: int) -> str:
@@ -47,29 +48,9 @@ class Questions:
             filling.append(key)
         return packs
 
-    def request(self, keys: Sequence[str]) -> dict[str, Any]:
-        """The body of a Messages request."""
-        content = user_prompt([self.cases[key] for key in keys])
-        return self._settings | {
-            "max_tokens": self.max_tokens(len(keys)),
-            "system": self.system,
-            "messages": [{"role": "user", "content": content}],
-        }
+    def request(self, keys: Sequence[str]) -> Json:
+        prompt = user_prompt([self.cases[key] for key in keys])
+        return self.provider.request(self.system, prompt, self.labeller.tokens_allowed(len(keys)))
 
     def prompt_bytes(self, keys: Sequence[str]) -> int:
         return len((self.system + user_prompt([self.cases[key] for key in keys])).encode())
-
-    def max_tokens(self, cases: int) -> int:
-        default = MAX_TOKENS_FOR_ONE + MAX_TOKENS_FOR_EACH_MORE * (cases - 1)
-        return self.labeller.max_tokens or default
-
-
-def _request_settings(labeller: AnthropicLabeller) -> dict[str, Any]:
-    settings: dict[str, Any] = {"model": labeller.model}
-    if labeller.effort != "unset":
-        settings["output_config"] = {"effort": labeller.effort}
-    if labeller.thinking is not None:
-        settings["thinking"] = {"type": labeller.thinking}
-    if labeller.temperature is not None:
-        settings["temperature"] = float(labeller.temperature)
-    return settings

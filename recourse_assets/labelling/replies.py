@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json
 
 from recourse_assets.config.labellers import Price
-from recourse_assets.labelling.prices import dollars
 from recourse_assets.labelling.prompts import Task
+from recourse_assets.labelling.providers.choice import reply_in
+from recourse_assets.labelling.providers.errors import error_in
+from recourse_assets.labelling.providers.interface import Reply
 from recourse_assets.labelling.store.records import Receipt
 
 REASON_LENGTH = 400
@@ -16,48 +18,69 @@ FREE_FAILURES = ("rejected", "unserved")
 
 _ANSWER = re.compile(r"<answer(?:\s+case\s*=\s*[\"']?(\d{1,3})[\"']?)?\s*>([^<]*)</answer>", re.I)
 _VALID = {"compare": re.compile(r"[012]"), "score": re.compile(r"10(\.0+)?|[0-9](\.[0-9]+)?")}
-_STOPS = {"refusal": "refused", "max_tokens": "cut_off"}
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1b]")
 
 
+class Form(NamedTuple):
+    """The shape of reply that was asked for."""
+
+    task: Task = "compare"
+    packed: bool = False
+    one_token: bool = False
+
+
 class Reading(NamedTuple):
-    """One case's answer with the reasoning before it, or else the cause of failure."""
+    """One case's answer with the explanation before it, or else a failure and its explanation."""
 
     value: float | None
     reason: str = ""
     failure: str | None = None
+    chances: tuple[float, ...] | None = None
+    """Of the answers 0, 1 and 2, where the model gave them."""
 
 
 _UNREADABLE = Reading(None, failure="unreadable")
 
 
-def read_reply(body: bytes, task: Task, slot: int, *, packed: bool) -> Reading:
+def read_reply(body: bytes, form: Form, slot: int) -> Reading:
     """The answer to the case at position `slot` of the request that `body` replies to."""
-    message = _json_object(body)
-    if message.get("type") == "error":
-        kind, explanation = error_in(message)
+    document = _json_object(body)
+    if document.get("type") == "error":
+        kind, explanation = error_in(document)
         rejected = kind in ("invalid_request_error", "request_too_large")
-        return Reading(None, explanation, "rejected" if rejected else "unserved")
-    stop = message.get("stop_reason")
-    if stop != "end_turn":
-        return Reading(None, failure=_STOPS.get(str(stop), "unreadable"))
-    text, start, reading = _text_of(message), 0, _UNREADABLE
+        return Reading(None, _tidied(explanation), "rejected" if rejected else "unserved")
+    reply = reply_in(document)
+    if form.one_token and reply.failure in (None, "cut_off"):
+        return _digit_in(reply)
+    if reply.failure:
+        return Reading(None, _tidied(reply.explanation), reply.failure)
+    text, start, reading = reply.text, 0, _UNREADABLE
     for tag in _ANSWER.finditer(text):  # the last word counts
-        if not packed or (tag[1] and int(tag[1]) == slot + 1):
-            if _VALID[task].fullmatch(value := tag[2].strip(" \n\r\t*")):
+        if not form.packed or (tag[1] and int(tag[1]) == slot + 1):
+            if _VALID[form.task].fullmatch(value := tag[2].strip(" \n\r\t*")):
                 reading = Reading(float(value), _tidied(text[start : tag.start()]))
             else:
                 reading = _UNREADABLE
-        start = tag.end() if packed else 0
+        start = tag.end() if form.packed else 0
     return reading
+
+
+def _digit_in(reply: Reply) -> Reading:
+    """The likeliest digit, not the sampled one. Without probabilities, the digit is certain."""
+    tokens = (reply.first_token or {reply.text: 1.0}).items()
+    weights = [sum(p for token, p in tokens if token.strip() == digit) for digit in "012"]
+    if not (total := sum(weights)):
+        return _UNREADABLE
+    return Reading(weights.index(max(weights)), chances=tuple(w / total for w in weights))
 
 
 def receipt_for(order: str, body: bytes, price: Price, provider_id: str | None) -> Receipt:
     """A reply that was served. One that doesn't state its usage is charged the worst case."""
-    match _json_object(body):
-        case {"usage": {"input_tokens": int(read), "output_tokens": int(written)}}:
-            return Receipt(order, body, dollars(price, read, written), read, written, provider_id)
-    return Receipt(order, body, None, provider_id=provider_id)
+    reply = reply_in(_json_object(body))
+    if reply.tokens is None:
+        return Receipt(order, body, None, provider_id=provider_id)
+    dollars = price.of(*reply.tokens) * reply.surcharge
+    return Receipt(order, body, dollars, *reply.tokens, provider_id)
 
 
 def error_receipt(order: str, kind: str, explanation: str) -> Receipt:
@@ -66,27 +89,12 @@ def error_receipt(order: str, kind: str, explanation: str) -> Receipt:
     return Receipt(order, json.dumps(error).encode())
 
 
-def error_in(document: object) -> tuple[str, str]:
-    """The type and message of one of the API's error objects."""
-    match document:
-        case {"error": {"type": str(kind), "message": str(explanation)}}:
-            return kind, _tidied(explanation)
-    return "api_error", "no explanation was given"
-
-
 def _json_object(body: bytes) -> dict[str, Any]:
     try:
         document = from_json(body)
     except ValueError:
         return {}
     return document if isinstance(document, dict) else {}
-
-
-def _text_of(message: dict[str, Any]) -> str:
-    try:
-        return "".join([block["text"] for block in message["content"] if block["type"] == "text"])
-    except (KeyError, TypeError):
-        return ""
 
 
 def _tidied(text: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats
-from recourse_assets.config.labellers import AnthropicLabeller
+from recourse_assets.config.labellers import ModelLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.answers import Answer
@@ -15,7 +15,7 @@ from recourse_assets.labelling.questions import Questions
 
 
 def score_questions(
-    labeller: AnthropicLabeller, data: Dataset, before: pd.DataFrame, after: pd.DataFrame
+    labeller: ModelLabeller, data: Dataset, before: pd.DataFrame, after: pd.DataFrame
 ) -> tuple[Questions, list[list[str]]]:
     """The questions, and each row's keys. A row that changes nothing has none."""
     if len(before) != len(after):

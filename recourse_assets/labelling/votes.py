@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from recourse_assets.comparisons.pairs import side
-from recourse_assets.config.labellers import AnthropicLabeller
+from recourse_assets.comparisons.pairs import SOFT_LABEL, side
+from recourse_assets.config.labellers import ModelLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling.answers import Answer
 from recourse_assets.labelling.prompts import comparison_case, recourses_as_json
@@ -17,7 +17,7 @@ _OTHER = {"a": "b", "b": "a"}
 
 
 def ballots_for(
-    labeller: AnthropicLabeller, data: Dataset, pairs: pd.DataFrame
+    labeller: ModelLabeller, data: Dataset, pairs: pd.DataFrame
 ) -> tuple[Questions, pd.DataFrame]:
     """One ballot a question: its `pair` (a position), `vote`, the side shown `first`, and `key`.
 
@@ -31,7 +31,8 @@ def ballots_for(
         low, high = sorted((text_a, text_b))
         heads = hashlib.sha256(f"{data.config.seed}{low}{high}".encode()).digest()[0] % 2 == 1
         shown.append("a" if (text_a == low) == heads else "b")
-    orders = [shown, [_OTHER[first] for first in shown]] if labeller.both_orders else [shown]
+    both = labeller.both_orders or labeller.reply == "token"
+    orders = [shown, [_OTHER[first] for first in shown]] if both else [shown]
     rows = []
     for order in orders:
         cases = [
@@ -80,6 +81,22 @@ def majorities(votes: pd.DataFrame, pairs: int) -> pd.DataFrame:
     winning = votes[votes["harder"].to_numpy() == harder.to_numpy()[pair]]
     reason = winning.drop_duplicates("pair").set_index("pair")["reason"]
     return pd.DataFrame({"harder": harder, "reason": reason.reindex(harder.index)})
+
+
+def soft_labels(ballots: pd.DataFrame, answers: Mapping[str, Answer]) -> pd.DataFrame:
+    """`harder`, and the chance that A is, from the model's probabilities in both orders.
+
+    Their mean cancels a liking for either place, so one order alone gives no label.
+    """
+    chances = np.array([answers[key].chances or [np.nan] * 3 for key in ballots["key"]])
+    tie, first, second = chances.reshape(-1, 3).T
+    a_first = (ballots["first"] == "a").to_numpy()
+    votes = tie, np.where(a_first, first, second), np.where(a_first, second, first)
+    tie, a, b = (np.bincount(ballots["pair"].to_numpy(dtype=int), vote) / 2 for vote in votes)
+    tied = (tie >= np.maximum(a, b)) | np.isclose(a, b)
+    harder = pd.Series(np.select([tied, a > b], ["tie", "a"], "b"), dtype="str")
+    soft = np.where(tied, 0.5, a + tie / 2)
+    return pd.DataFrame({"harder": harder.mask(np.isnan(soft)), SOFT_LABEL: soft})
 
 
 def _recourses_of(pairs: pd.DataFrame, who: str, data: Dataset) -> list[str]:

@@ -3,10 +3,13 @@
 from recourse_assets.comparisons.graph import comparison_graph, pairs_of
 from recourse_assets.comparisons.synthetic import synthetic_recourses
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.labelling.estimates import Estimate
+from recourse_assets.labelling.estimates import Estimate, estimate_questions
 from recourse_assets.labelling.labellers import estimate
+from recourse_assets.labelling.terms import as_asked
+from recourse_assets.labelling.votes import ballots_for
 from recourse_assets.pipeline.comparisons import stored_pairs
 from recourse_assets.pipeline.direct import up_to_date
+from recourse_assets.pipeline.orphans import model_of
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.tables import stored_dataset
 
@@ -19,6 +22,15 @@ def unpaid(partition: Partition) -> Estimate:
     pairs = stored_pairs(partition, labeller.max_pairs)
     with partition.project.label_store() as store:
         return estimate(partition.labeller, labeller, stored_dataset(partition), pairs, store)
+
+
+def unpaid_with_new_descriptions(partition: Partition) -> Estimate:
+    """Were the labeller told the config's descriptions, in place of any that it has kept."""
+    labeller, data = model_of(partition), stored_dataset(partition)
+    pairs = stored_pairs(partition, labeller.max_pairs)
+    with partition.project.label_store() as store:
+        labeller, _ = as_asked(partition.labeller, labeller, data, store)
+        return estimate_questions(partition.labeller, ballots_for(labeller, data, pairs)[0], store)
 
 
 def unpaid_after_resampling(partition: Partition, data: Dataset) -> dict[str, Estimate]:

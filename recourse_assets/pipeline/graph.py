@@ -23,7 +23,7 @@ NAMED_IN_MESSAGES = (*SOURCES, "classifier")
 FROZEN_WITH_THE_REFERENCE = ("kind", "levels", "special", "is_action")
 NO_BEARING_ON_ANSWERS = (
     "path", "description", "max_usd", "price", "batch", "concurrency", "timeout", "retries",
-    "learn",
+    "learn", "api_key_env", "workspace", "inference_geo", "region", "project",
 )  # fmt: skip
 
 MODEL = (
@@ -122,7 +122,9 @@ _GRAPH = (
             Input("comparison_graph", when=labels_the_graph),
         ),
         # A file is matched to the names of the features and actions.
-        settings=("format", "missing", "seed", "features.*.kind", "actions.*.max"),
+        settings=(
+            "format", "missing", "seed", "features.*.kind", "actions.*.max", "comparisons.reply",
+        ),
         feature_keys=_SHOWN,
         labeller_keys=("*",),
         prices=True,

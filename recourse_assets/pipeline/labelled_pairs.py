@@ -3,9 +3,11 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from recourse_assets.config.labellers import FileLabeller
+from recourse_assets.config.labellers import FileLabeller, ModelLabeller
+from recourse_assets.labelling.accounts import spending_of
 from recourse_assets.labelling.labellers import buy_labels, label_file, read_labels
 from recourse_assets.pipeline.comparisons import stored_pairs
+from recourse_assets.pipeline.orphans import kept_descriptions, require_same_questions
 from recourse_assets.pipeline.recipes import Chunks, Receipt, Recipe, Rows, cut, is_fresh, refresh
 from recourse_assets.pipeline.references import schema_digest
 from recourse_assets.pipeline.scope import Scope
@@ -19,8 +21,13 @@ _PURCHASE = ("requests", "cache_hits", "input_tokens", "output_tokens", "dollars
 
 def _split(scope: Scope) -> list[Rows]:
     labeller = scope.labeller_settings
-    if not labeller.can_spend or is_fresh(scope) or _restored(scope):
+    if not labeller.can_spend or is_fresh(scope):
         return []
+    require_same_questions(scope)
+    return [] if _restored(scope) else _chunks(scope, labeller)
+
+
+def _chunks(scope: Scope, labeller: ModelLabeller) -> list[Rows]:
     pairs = min(labeller.max_pairs, scope.get("comparison_graph").facts["pairs"])
     # Chunks in turn would only wait for each other's last replies, or for each other's batches.
     spread = scope.project.locations.broker and not labeller.batch
@@ -32,7 +39,7 @@ def _restored(scope: Scope) -> bool:
     if scope.project.artifacts.find(scope.key(scope.step.name)):
         return False
     with scope.project.label_store() as store:
-        if not store.ledger.spending(scope.labeller).spent:
+        if not spending_of(scope.labeller, store).spent:
             return False
     contents = _contents(scope, stopped=None)
     if contents.complete:
@@ -42,10 +49,11 @@ def _restored(scope: Scope) -> bool:
 
 def _buy(scope: Scope, rows: Rows) -> Receipt:
     data, pairs = stored_dataset(scope), stored_pairs(scope, limit=rows[1], start=rows[0])
+    labeller = scope.labeller_settings
+    buyers = len(_chunks(scope, labeller)) if labeller.can_spend else 1
     with scope.project.label_store() as store:
-        return asdict(
-            buy_labels(scope.labeller, scope.labeller_settings, data, pairs, store, scope.progress)
-        )
+        purchase = buy_labels(scope.labeller, labeller, data, pairs, store, scope.progress, buyers)
+    return asdict(purchase)
 
 
 def _finish(scope: Scope, receipts: list[Receipt]) -> Artifact:
@@ -63,6 +71,8 @@ def _finish(scope: Scope, receipts: list[Receipt]) -> Artifact:
 def _schema_and_file(scope: Scope) -> list[Any]:
     """A file is read with today's levels, where drawn pairs have only the frozen ones."""
     labeller = scope.labeller_settings
+    if labeller.can_spend:
+        return [schema_digest(scope), kept_descriptions(scope)]
     if not isinstance(labeller, FileLabeller):
         return [schema_digest(scope)]
     path = label_file(labeller, scope.dataset)
@@ -75,6 +85,8 @@ LABELLED_PAIRS = Recipe(Chunks(_split, _buy, _finish), also=_schema_and_file)
 
 def _contents(scope: Scope, stopped: str | None) -> Contents:
     labeller = scope.labeller_settings
+    if labeller.can_spend:
+        require_same_questions(scope)
     pairs = None if isinstance(labeller, FileLabeller) else stored_pairs(scope, labeller.max_pairs)
     with scope.project.label_store() as store:
         labels = read_labels(scope.labeller, labeller, stored_dataset(scope), pairs, store)
@@ -83,6 +95,13 @@ def _contents(scope: Scope, stopped: str | None) -> Contents:
     if stats.get("failed"):
         causes = ", ".join(f"{count:,} {cause}" for cause, count in stats["failures"].items())
         usable += f" {stats['failed']:,} got no usable answer ({causes})."
+    if said := stats.get("api_explanation"):
+        usable += f" The API said: {said}"
+    if labeller.can_spend and (kept := kept_descriptions(scope)):
+        stats["notes"] = [
+            f"{scope.labeller} is still told the earlier description of {', '.join(kept)}. "
+            "`recourse relabel` changes that."
+        ]
     unpaid = stats.get("unpaid", 0)
     return Contents(
         {"pairs": labels.pairs},

@@ -36,10 +36,12 @@ class Project:
 
     @contextmanager
     def label_store(self) -> Iterator["LabelStore"]:
+        from recourse_assets.labelling.accounts import follow_renames
         from recourse_assets.labelling.store import LabelStore
 
         self.locations.home.mkdir(parents=True, exist_ok=True)
         with closing(LabelStore(self.locations.label_store)) as store:
+            follow_renames(self.config.labellers, store)
             yield store
 
     @property

@@ -30,11 +30,12 @@ def frozen_reference(partition: Partition, read: Callable[[], Dataset]) -> Refer
         for edition in _editions(partition, stored, store):
             if edition.schema_digest == schema_digest(partition):
                 return edition.reference
-        if _anything_was_bought(partition, store):
+        if store.ledger.holds_answers():
+            edits = _difference(partition, _Frozen.model_validate_json(stored).reference)
             raise RecourseError(
-                f"{partition.project.config.path}: the features, actions, kinds, ordinal levels, "
-                f"or missing or special codes of {partition.dataset!r} have changed since its "
-                "pairs were drawn, and new pairs cost money. Undo the change, or run "
+                f"{partition.project.config.path}: the features of {partition.dataset!r} have "
+                f"changed since its pairs were drawn ({edits}), and new pairs cost money. Undo "
+                "the change to keep the labels, or see the price of new ones with "
                 f"`recourse resample --dataset {partition.dataset}`."
             )
     replace_reference(partition, read().reference)
@@ -79,6 +80,13 @@ def schema_digest(partition: Partition) -> str:
     )
 
 
-def _anything_was_bought(partition: Partition, store: "LabelStore") -> bool:
-    accounts = map(store.ledger.spending, partition.project.paid_labellers)
-    return any(account.spent or account.reserved for account in accounts)
+def _difference(partition: Partition, reference: Reference) -> str:
+    then, now = reference.columns, partition.settings.features_and_actions
+    edits = [f"{name!r} is gone" for name in then if name not in now]
+    edits += [f"{name!r} is new" for name in now if name not in then]
+    edits += [
+        f"{name!r} is no longer {then[name].kind}"
+        for name in then
+        if name in now and now[name].kind != then[name].kind
+    ]
+    return ", ".join(edits[:10]) or "ordinal levels, or missing or special codes"

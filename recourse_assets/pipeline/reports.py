@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from recourse_assets.errors import RecourseError
+from recourse_assets.labelling.accounts import spending_of
 from recourse_assets.pipeline.graph import STEPS, assets_per, leads_to_spending
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import Project
@@ -80,5 +81,5 @@ def _spending(project: Project) -> dict[str, float | None]:
     spent: dict[str, float | None] = dict.fromkeys(project.paid_labellers)
     if spent:
         with suppress(Exception), project.label_store() as store:
-            spent = {name: store.ledger.spending(name).spent for name in spent}
+            spent = {name: spending_of(name, store).spent for name in spent}
     return spent

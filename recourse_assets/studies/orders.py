@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recourse_assets.config.labellers import AnthropicLabeller, Labeller
+from recourse_assets.config.labellers import Labeller, ModelLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling import labellers
@@ -30,7 +30,7 @@ class Judge:
         return self.settings.can_spend
 
     @property
-    def model(self) -> AnthropicLabeller:
+    def model(self) -> ModelLabeller:
         assert self.settings.can_spend
         return self.settings
 
@@ -79,7 +79,7 @@ class Scores:
     after: pd.DataFrame
 
     @property
-    def arguments(self) -> tuple[str, AnthropicLabeller, Dataset, pd.DataFrame, pd.DataFrame]:
+    def arguments(self) -> tuple[str, ModelLabeller, Dataset, pd.DataFrame, pd.DataFrame]:
         return self.judge.name, self.judge.model, self.data, self.before, self.after
 
     def estimate(self, store: LabelStore) -> Estimate:

@@ -37,9 +37,9 @@ def test_a_later_run_collects_the_batch_at_the_price_it_was_sent_at(claude, api,
 
 
 def test_a_forgotten_batch_is_collected_when_its_money_is_needed(claude, api):
-    leave_running(claude, 8, max_usd=0.1)
+    leave_running(claude, 8, max_usd=0.11)
     api.batch_seconds = 0
-    assert claude.buy(8, prompt="fair", max_usd=0.1).stopped is None
+    assert claude.buy(8, prompt="fair", max_usd=0.11).stopped is None
     assert claude.read(8).unanswered == 0
 
 
@@ -94,7 +94,7 @@ def test_fatal_errors_stop_a_batch_run_too(claude, api):
 def test_an_unknown_batch_is_bought_again_only_once_its_results_are_gone(claude, api, monkeypatch):
     leave_running(claude, 5)
     api.batches.clear()
-    with pytest.raises(RecourseError, match="key and base_url that sent it"):
+    with pytest.raises(RecourseError, match="key, workspace and base_url that sent it"):
         claude.buy(5)
     monkeypatch.setattr(batch_requests, "RESULTS_KEPT_SECONDS", 0)
     assert claude.buy(5).requests == 5

@@ -8,9 +8,9 @@ import pytest
 
 from recourse_assets import RecourseError
 from recourse_assets.comparisons.pairs import side
-from recourse_assets.labelling import replies
 from recourse_assets.labelling.direct_cost import DirectCost
 from recourse_assets.labelling.labellers import estimate_scores
+from recourse_assets.labelling.providers import messages
 from recourse_assets_tests.fake_judge import cases_in
 
 WAYS = [{}, {"batch": True}, {"pairs_per_request": 7}, {"pairs_per_request": 7, "batch": True}]
@@ -66,6 +66,7 @@ def test_a_pair_is_the_same_question_with_its_sides_swapped(claude, api, pairs):
         {"model": "claude-sonnet-5-6"},
         {"prompt": "fair"},
         {"wording": "reworded"},
+        {"reply": "reasoning"},
         {"effort": "high"},
         {"thinking": "adaptive"},
         {"instructions": "Rents are high here."},
@@ -79,7 +80,7 @@ def test_what_shapes_an_answer_makes_a_new_question(claude, change):
 
 def test_a_parser_fix_costs_nothing(claude, api, monkeypatch):
     with monkeypatch.context() as broken:
-        broken.setattr(replies, "_text_of", lambda message: "")
+        broken.setattr(messages, "_text_of", lambda message: "")
         claude.buy(5, attempts=1)
         assert claude.read(5, attempts=1).unanswered == 5
     assert claude.buy(5).requests == claude.read(5).unanswered == 0

@@ -6,7 +6,7 @@ import pytest
 
 from recourse_assets.config.labellers import AnthropicLabeller
 from recourse_assets.labelling.prompts import recourses_as_json, system_prompt
-from recourse_assets.labelling.replies import read_reply
+from recourse_assets.labelling.replies import Form, read_reply
 from recourse_assets.labelling.votes import ballots_for
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.fake_judge import cases_in
@@ -61,7 +61,7 @@ def test_values_stay_data():
 )
 def test_the_keys_of_stored_answers_never_change(data, pairs, settings, key):
     """A new key means that every user pays again. If this fails, restore the prompt."""
-    _, ballots = ballots_for(labeller(**settings), data, pairs)
+    _, ballots = ballots_for(labeller(**{"reply": "reasoning"} | settings), data, pairs)
     assert hashlib.sha256("".join(ballots["key"]).encode()).hexdigest()[:16] == key
 
 
@@ -83,11 +83,11 @@ def test_the_keys_of_stored_answers_never_change(data, pairs, settings, key):
     ],
 )
 def test_only_a_clear_last_answer_counts(task, text, value):
-    reading = read_reply(reply(text), task, 0, packed=False)
+    reading = read_reply(reply(text), Form(task), 0)
     assert (reading.value, reading.failure) == (value, "unreadable" if value is None else None)
 
 
 def test_answers_in_one_reply_are_matched_by_number():
     body = reply('Third. <answer case="3">2</answer> First.\x00 <answer case=1>0</answer>')
-    readings = [read_reply(body, "compare", slot, packed=True)[:2] for slot in range(3)]
+    readings = [read_reply(body, Form(packed=True), slot)[:2] for slot in range(3)]
     assert readings == [(0, "First."), (None, ""), (2, "Third.")]

@@ -1,4 +1,4 @@
-"""Message Batches that were sent, or were about to be, and whose results are not yet stored."""
+"""Message Batches that were sent, or were about to be, and that the provider may still hold."""
 
 from collections.abc import Sequence
 
@@ -38,16 +38,37 @@ class Batches:
                 if state == OPEN and holder in in_batches
             }
 
-    def unfinished(self, keys: Sequence[str], account: str | None = None) -> list[Batch]:
-        """The batches that hold one of these questions, or some of the account's money."""
+    def unfinished(self, keys: Sequence[str], accounts: Sequence[str] = ()) -> list[Batch]:
+        """The batches that hold one of these questions, or some of the accounts' money."""
         wanted: sa.ColumnElement[bool] = batches.c.holder.in_(set(self.holding(keys).values()))
-        if account is not None:
-            reserving = requests.c.state == OPEN, requests.c.account == account
+        if accounts:
+            reserving = requests.c.state == OPEN, requests.c.account.in_(accounts)
             wanted |= batches.c.holder.in_(sa.select(requests.c.holder).where(*reserving))
         alive = sa.select(leases.c.holder).where(leases.c.expires_at >= self._database.now)
         query = sa.select(batches, batches.c.holder.not_in(alive)).where(wanted)
         with self._database.reading() as connection:
             return [Batch._make(row) for row in connection.execute(query)]
+
+    def collected(self, accounts: Sequence[str]) -> list[str]:
+        """The provider's ids of these accounts' batches that have no result left to store."""
+        waiting = sa.select(requests.c.holder).where(requests.c.state == OPEN)
+        theirs = sa.select(requests.c.holder).where(requests.c.account.in_(accounts))
+        query = sa.select(batches.c.provider_id).where(
+            batches.c.provider_id.is_not(None),
+            batches.c.holder.not_in(waiting),
+            batches.c.holder.in_(theirs),
+        )
+        with self._database.reading() as connection:
+            return list(connection.scalars(query))
+
+    def is_waiting(self, holder: str) -> bool:
+        with self._database.reading() as connection:
+            return bool(connection.scalar(sa.select(sa.exists().where(_open_under(holder)))))
+
+    def forget(self, provider_id: str) -> None:
+        """Once the provider no longer holds it."""
+        with self._database.writing() as connection:
+            connection.execute(batches.delete().where(batches.c.provider_id == provider_id))
 
     def known_ids(self) -> set[str]:
         with self._database.reading() as connection:

@@ -49,6 +49,8 @@ _REPLIES = (
     sa.select(
         *questions.c["key", "slot"],
         *requests.c["id", "body", "nanodollars", "input_tokens", "output_tokens"],
+        # Early requests don't record it. It matters only for a reply that used all of it.
+        sa.func.coalesce(requests.c.max_tokens, requests.c.output_tokens),
     )
     .select_from(_ASKED)
     .where(_OF_KEYS, requests.c.body.is_not(None))
@@ -90,10 +92,27 @@ class Ledger:
                 rows = connection.execute(_REPLIES, {"keys": part}).all()
             yield from map(StoredReply._make, rows)
 
-    def spending(self, account: str) -> Spending:
+    def spending(self, *names: str) -> Spending:
         with self._database.reading() as connection:
-            totals = _totals(connection, account)
-        return Spending(*(totals.get(state, 0) / NANO for state in (ANSWERED, LOST, OPEN)))
+            totals = _totals(connection, *names)
+        return Spending(*(totals[state] / NANO for state in (ANSWERED, LOST, OPEN)))
+
+    def accounts(self) -> list[str]:
+        """Every name that has tried to send a request."""
+        with self._database.reading() as connection:
+            return list(connection.scalars(sa.select(accounts.c.name).order_by(accounts.c.name)))
+
+    def has_asked(self, account: str, model: str) -> bool:
+        asked = requests.c.state.in_((ANSWERED, LOST, OPEN)), requests.c.account == account
+        with self._database.reading() as connection:
+            found = sa.exists().where(*asked, requests.c.model == model)
+            return bool(connection.scalar(sa.select(found)))
+
+    def holds_answers(self) -> bool:
+        """Or will, once those in flight arrive. A request that was turned away has none."""
+        served = (requests.c.nanodollars > 0) | (requests.c.output_tokens > 0)
+        with self._database.reading() as connection:
+            return bool(connection.scalar(sa.select(sa.exists().where(served))))
 
     @contextmanager
     def lease(self) -> Iterator[str]:
@@ -140,6 +159,7 @@ class Ledger:
             totals = _totals(connection, account.name)
             if ANSWERED not in totals:
                 connection.execute(accounts.insert(), {"name": account.name, "billed": 0})
+            totals.update(_totals(connection, *account.former_names))
             room = round(account.cap * NANO) - sum(totals.values())
             free = _untouched(connection, orders)
             needed = accumulate(round(order.worst_case * NANO) for order in free)
@@ -205,8 +225,12 @@ def in_parts(items: Sequence[T], size: int = KEYS_A_QUERY) -> Iterator[Sequence[
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _totals(connection: sa.Connection, account: str) -> dict[str, int]:
-    return {state: int(total) for state, total in connection.execute(_TOTALS, {"name": account})}
+def _totals(connection: sa.Connection, *names: str) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for name in names:
+        for state, total in connection.execute(_TOTALS, {"name": name}):
+            totals[state] += int(total)
+    return totals
 
 
 def _untouched(connection: sa.Connection, orders: Sequence[Order]) -> list[Order]:
@@ -230,7 +254,11 @@ def _write_down(
     shared = {"account": account.name, "model": account.model, "holder": holder, "state": OPEN}
     connection.execute(
         requests.insert(),
-        [{"id": o.id, "nanodollars": round(o.worst_case * NANO), **shared} for o in orders],
+        [
+            {"id": o.id, "nanodollars": round(o.worst_case * NANO), "max_tokens": o.max_tokens}
+            | shared
+            for o in orders
+        ],
     )
     connection.execute(
         questions.insert(),

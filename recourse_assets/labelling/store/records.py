@@ -19,6 +19,12 @@ class Account:
     name: str
     model: str
     cap: float
+    former_names: tuple[str, ...] = ()
+    """What was spent under these counts towards the cap."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.former_names)
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,7 @@ class Order:
     questions: Mapping[str, int]
     """Each question's key, in the order asked, and how many replies to it the sender has seen."""
     worst_case: float
+    max_tokens: int | None = None
     id: str = field(default_factory=new_id)
 
 
@@ -61,6 +68,7 @@ class StoredReply(NamedTuple):
     nanodollars: int
     input_tokens: int
     output_tokens: int
+    max_tokens: int
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,11 @@ class LabelStore:
         with self.database.reading() as connection:
             return list(connection.scalars(_editions(key)))
 
+    def frozen_keys(self) -> list[str]:
+        with self.database.reading() as connection:
+            keys = sa.select(documents.c.key).distinct().order_by(documents.c.key)
+            return list(connection.scalars(keys))
+
     def _append(self, connection: sa.Connection, key: str, document: str) -> None:
         edition = connection.scalar(sa.select(sa.func.count()).where(documents.c.key == key))
         row = {"key": key, "edition": edition, "text": document, "stored_at": self.database.now}

@@ -17,7 +17,7 @@ from sqlalchemy import (
     Text,
 )
 
-VERSION = "0001"
+VERSION = "0002"
 VERSION_TABLE = "recourse_schema_version"
 
 # The states of a request: its worst case is reserved, its reply is stored, or no reply came.
@@ -62,6 +62,7 @@ requests = Table(
     Column("output_tokens", Integer),
     Column("provider_id", Text),
     Column("body", LargeBinary),
+    Column("max_tokens", Integer),
     Index("recourse_requests_by_state", "state", "account"),
 )
 
