@@ -6,6 +6,7 @@ import pytest
 from recourse_assets_tests.pipeline.steps import label, rebuilt
 
 pytestmark = pytest.mark.system
+EXAMPLE = "Keep it short, like this: Person 1 has further to go. <answer>1</answer>"
 
 
 @pytest.fixture(scope="module")
@@ -36,8 +37,14 @@ def test_written_replies_are_read_and_billed(workspace, server, monkeypatch, kin
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
     settings = {"kind": kind, "base_url": server + path, "model": "smol", "temperature": 0}
     settings |= {"price": {"input": 1, "output": 2}, "max_usd": 1, "effort": "unset"}
-    workspace.set("labellers.local", settings | {"max_pairs": 2, "max_tokens": 3, "attempts": 1})
+    settings |= {"instructions": EXAMPLE, "max_pairs": 3, "attempts": 1, "concurrency": 1}
+    workspace.set("labellers.local", settings | {"max_tokens": 2})
+    assert label(workspace.partition("local")).facts["failures"] == {"cut_off": 3}
+
+    workspace.set("labellers.local.max_tokens", 40)
     facts = label(workspace.partition("local")).facts
-    assert (facts["failures"], facts["output_tokens"]) == ({"cut_off": 2}, 6)
-    assert facts["input_tokens"] > 600  # also those that the server had cached
-    assert facts["dollars"] == pytest.approx((facts["input_tokens"] + 2 * 6) / 1e6)
+    assert facts["requests"] == 6
+    assert facts["labelled"] > 0
+    assert facts["input_tokens"] > 6 * 300  # also those that the server had cached
+    tokens = facts["input_tokens"] + 2 * facts["output_tokens"]
+    assert facts["dollars"] == pytest.approx(tokens / 1e6)
