@@ -13,13 +13,17 @@ from recourse_assets.datasets.derivation import Derivation
 from recourse_assets.datasets.encoding import decode
 from recourse_assets.datasets.reference import Column, Reference, as_sample
 
-_PLACES = {"path", "sql", "applicants", "applicants_sql", "classifier", "cost"}
-"""Settings that say where things are on the author's machine."""
+_LEFT_OUT = {
+    *("path", "sql", "applicants", "applicants_sql", "classifier"),
+    *("comparisons", "cost", "experts", "group", "allocation", "drift"),
+}
+"""Where things are on the author's machine, and what has no bearing on advice."""
 
 
 def dataset_document(data: Dataset) -> dict[str, Any]:
     """Each column of the sample is shuffled on its own, so that no row is a person."""
-    config = data.config.model_dump(mode="json", exclude_unset=True, exclude=_PLACES)
+    config = data.config.model_dump(mode="json", exclude_unset=True, exclude=_LEFT_OUT)
+    config["missing"] = {name: data.config.missing_codes(name) for name in data.config.features}
     if overrides := data.config.plans.overrides:
         config["plans"]["overrides"] = overrides.name
     sample = np.array(data.reference.sample, dtype=float)

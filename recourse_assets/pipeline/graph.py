@@ -37,6 +37,9 @@ DECISION = ("cutoff", "policy", "derived")
 PLAN_RULES = (*DECISION, "actions", "tiers", "margin", "plans", "loan_terms", "unreviewed")
 """With the features, what an issued plan holds under."""
 PINNED_COST = "cost.pinned.{labeller}"
+PLANNER = (*MODEL, *PLAN_RULES, PINNED_COST, "features", "format", "id")
+"""The file of overrides is read by `format`, and names people by `id`."""
+_PRICING = ("kind", "distance", "prices", "unit")
 PRICED_UNDER = ("features", "derived", "actions", "plans")
 """With every key of the features, what stated prices read and are checked against."""
 _SHOWN = ("description", "unit", "columns", "protected")
@@ -159,7 +162,7 @@ _GRAPH = (
         ),
         settings=("cost.fair_bound", PINNED_COST, "experts", "group", "seed"),
         feature_keys=(*_SHOWN, "synthetic"),
-        labeller_keys=("kind", "distance", "prices", "unit"),
+        labeller_keys=_PRICING,
         prices=True,
         checks=(Check("cost_is_fair", "No group pays much more for the same change."),),
     ),
@@ -175,10 +178,9 @@ _GRAPH = (
             Input("classifier"),
             Input("cost_models", (EFFORT,), when=learns_its_cost),
         ),
-        # The file of overrides is read by `format`, and names people by `id`.
-        settings=(*MODEL, *PLAN_RULES, PINNED_COST, "features", "format", "id"),
+        settings=PLANNER,
         feature_keys=("*",),
-        labeller_keys=("kind", "distance", "prices", "unit"),
+        labeller_keys=_PRICING,
         prices=True,
         checks=(
             Check("plans_approved", "Every plan meets the policy and the cutoff.", blocking=True),
@@ -213,6 +215,24 @@ _GRAPH = (
         volatile=True,
         checks=(Check("figures_are_steady", "The gap and the share with no plan held still."),),
     ),
+    Step(
+        name="bundle",
+        words="the bundle",
+        description="The model, decision, cost and wording as one file, for `recourse serve`.",
+        group="recourse",
+        per="labeller",
+        recipe="bundles:BUNDLE",
+        inputs=(
+            Input("raw_dataset", (*TABLE, SCHEMA, REFERENCE)),
+            Input("classifier"),
+            Input("cost_models", (EFFORT,), when=learns_its_cost),
+        ),
+        settings=(*PLANNER, "description"),
+        feature_keys=("*",),
+        labeller_keys=_PRICING,
+        prices=True,
+        on_request=True,
+    ),
     # It follows these two, but surveys every partition, and fingerprints whatever it finds.
     Step(
         name="report",
@@ -231,7 +251,7 @@ STEPS = {step.name: step for step in _GRAPH}
 
 
 def assets_per(per: str) -> list[str]:
-    return [name for name, step in STEPS.items() if step.per == per]
+    return [name for name, step in STEPS.items() if step.per == per and not step.on_request]
 
 
 def needed_for(asset: str, partition: Configured) -> set[str]:

@@ -51,7 +51,7 @@ def subject_of(partition: Partition) -> Subject:
             partial(_stale, partition, name),
         )
         for name, step in STEPS.items()
-        if step.per != "project"
+        if step.per != "project" and not step.on_request
     }
     return Subject(partition.project.config, partition.dataset, partition.labeller, assets)
 

@@ -62,6 +62,8 @@ class Step:
     """Whether it can spend money, under a labeller that can."""
     volatile: bool = False
     """It also depends on the clock or the label store, so only a run can tell if it is fresh."""
+    on_request: bool = False
+    """Runs, the nightly and the report leave it out: it is made only when it is chosen."""
     checks: tuple[Check, ...] = ()
 
     @property

@@ -154,7 +154,7 @@ def test_rows_that_the_model_refuses_score_nan_and_are_never_approved():
 
 class Cautious(LogisticRegression):
     def predict_proba(self, X):
-        return super().predict_proba(X) ** 2
+        return (super().predict_proba(X) + 0.5) / 2
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import skops.io
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
+import recourse_assets as ra
 from recourse_assets.cli import summary
 from recourse_assets.comparisons.pairs import side
 from recourse_assets.pipeline.allocations import candidates
@@ -147,3 +148,14 @@ def test_a_wrappers_threshold_is_the_cutoff_unless_the_config_states_one(workspa
     assert approved.tolist() == (model.predict_proba(X)[:, 0] > 0.5).tolist()
     (note,) = materialise(workspace.partition(), "classifier").facts["notes"]
     assert "its own threshold, 0.7, but the config's cutoff, 0.5, is used" in note
+
+
+def test_the_bundle_plans_as_the_pipeline_did(lender, tmp_path):
+    partition = lender.partition("time")
+    for asset in PLANS:
+        materialise(partition, asset)
+    (path := tmp_path / "it.bundle").write_bytes(
+        materialise(partition, "bundle").file("planner.bundle")
+    )
+    people, columns = partition.get("raw_dataset").table("people"), ["status", "plan", "reason_1"]
+    assert ra.Planner.load(path).plans(people)[columns].equals(plans_of(partition)[columns])

@@ -15,8 +15,6 @@ from recourse_assets.pipeline.recipes import Chunks, code_of, materialise, recip
 from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.tables import stored_dataset
 
-ONLY_SHOWN_IN_THE_REPORT = {"description"}
-
 
 def keys_of(section):
     for name, field in section.model_fields.items():
@@ -33,7 +31,7 @@ def test_every_key_of_a_dataset_is_declared_by_a_step_and_every_declared_key_exi
     keys = set(keys_of(DatasetConfig))
     declared = {key for step in STEPS.values() for key in (*step.settings, *SOURCES)}
     unclaimed = {key for key in keys if not any(covers(each, key) for each in declared)}
-    assert unclaimed == ONLY_SHOWN_IN_THE_REPORT, "Add the key to a step in pipeline/graph.py."
+    assert not unclaimed, "Add the key to a step in pipeline/graph.py."
     assert all(any(covers(each.replace(".*", ""), key) for key in keys) for each in declared)
     assert {k for step in STEPS.values() for k in step.feature_keys} <= {"*", *Feature.model_fields}
 
