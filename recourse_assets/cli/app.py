@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 import warnings
+from functools import cache
 
 import typer
 
@@ -57,7 +58,8 @@ def main() -> None:
     # The libraries make millions of lasting objects, which the default would scan over and over.
     gc.set_threshold(100_000)
     # A warning is about the user's model or table, not about a line of this package.
-    warnings.formatwarning = lambda message, *where: f"Warning: {message}\n"
+    say_once = cache(say)  # Each step that reads the model repeats its warnings.
+    warnings.showwarning = lambda message, *where: say_once(f"Warning: {message}")
     atexit.register(gc.freeze)
     try:
         app(prog_name="recourse")
