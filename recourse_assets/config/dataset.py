@@ -77,6 +77,8 @@ class DatasetConfig(Section):
     margin: NonNegativeFloat = 0.0
     loan_terms: tuple[str, ...] = ()
     """The features and actions that a counter-offer may change."""
+    reasons: Literal["below_approved", "below_mean", "below_max"] = "below_approved"
+    """What an input's share of the score is compared with, to rank it as a reason."""
     recorded_score: str | None = None
     """The column of the scores that production gave, which the classifier must reproduce."""
     id: str | None = None

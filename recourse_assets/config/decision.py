@@ -45,7 +45,7 @@ class Derived(Section):
     formula: FormulaText
     description: str = ""
     unit: str = ""
-    reason: str = ""
+    reason: str | dict[str, str] = ""
     code: str = ""
     protected: bool = False
     """One that reads a protected value is protected whatever this says."""

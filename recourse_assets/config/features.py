@@ -35,8 +35,8 @@ class Feature(Section):
 
     kind: Kind
     description: str = ""
-    reason: str = ""
-    """How to word this feature as a principal reason for a rejection."""
+    reason: str | dict[str, str] = ""
+    """Its wording as a reason for a rejection: one, or one for each level or for low and high."""
     levels: tuple[str, ...] = ()
     protected: bool = False
     synthetic: Literal["any", "up", "down"] = "any"
@@ -98,7 +98,7 @@ class Feature(Section):
         named = isinstance(keys, dict) and keys.get("kind") == "category" and keys.get("columns")
         return {"levels": list(named)} | keys if named and isinstance(named, dict) else keys
 
-    @field_validator("labels", mode="before")
+    @field_validator("labels", "reason", mode="before")
     @classmethod
     def _keys_are_text(cls, labels: Any) -> Any:
         """As TOML's always are, though Python's may be numbers."""
@@ -206,4 +206,12 @@ class Feature(Section):
                 raise ValueError(f"labels names {value!r}; a binary feature's values are 0 and 1")
             if self.is_number and not re.fullmatch(r"-?\d+(\.\d+)?", value):
                 raise ValueError(f"labels names {value!r}, which is not a number")
+        return self
+
+    @model_validator(mode="after")
+    def _reasons_name_cases(self) -> Self:
+        cases = self.levels if self.has_levels else ("low", "high") if self.is_number else ("0", "1")
+        named = self.reason if isinstance(self.reason, dict) else {}
+        if cases and (unknown := [case for case in named if case not in cases]):
+            raise ValueError(f"reason names {unknown[0]!r}; use {', '.join(map(repr, cases))}")
         return self

@@ -108,18 +108,21 @@ class Decision:
         return self.assess(encode(self.data.reference.rows, self.data.features))
 
     def background(self, aim: Aim = BARE_CUTOFF) -> Floats:
-        """The first reference rows that score above every cutoff among them, or else the best.
+        """The first of the reference's `high_scorers`."""
+        return self.high_scorers(self.reference, aim)[:BACKGROUND_ROWS]
+
+    def high_scorers(self, rows: Assessment, aim: Aim = BARE_CUTOFF) -> Floats:
+        """The training rows that score above every cutoff among them, or else the best.
 
         Against such people, something must pull a rejected person's score down.
         """
-        rows = self.reference
         if np.isnan(rows.score).all():
             raise RecourseError(
                 f"The classifier can't score any training row of {self.data.name!r}, as all hold "
                 "blanks or levels that it refuses. Put an imputer in its Pipeline."
             )
         above = np.flatnonzero(rows.score > aim.score(np.fmax.reduce(rows.cutoff)))
-        return rows.values[above[:BACKGROUND_ROWS] if len(above) else [np.nanargmax(rows.score)]]
+        return rows.values[above if len(above) else [np.nanargmax(rows.score)]]
 
     def in_use(self) -> Mask:
         """For each feature, whether approval may depend on it."""

@@ -15,6 +15,10 @@ class Reason:
     code: str | None
     name: str | None
     """The feature or derived value; None for a policy rule."""
+    value: str | None = None
+    """The person's own amount in its unit, as "47.2%"."""
+    points: float | None = None
+    """How far it is below the maximum or the mean, where reasons are ranked by one of those."""
 
 
 @dataclass(frozen=True)

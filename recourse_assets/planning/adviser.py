@@ -15,7 +15,7 @@ from recourse_assets.datasets.encoding import readable
 from recourse_assets.decision.approval import Assessment
 from recourse_assets.decision.limits import Limits, limits_of
 from recourse_assets.errors import FieldError, RecourseError
-from recourse_assets.planning.advice import Advice, Change, Plan, Reason
+from recourse_assets.planning.advice import Advice, Change, Plan
 from recourse_assets.planning.notes import blocked_by, notes_on
 from recourse_assets.planning.person import encode_person
 from recourse_assets.planning.reasons import Reasons
@@ -69,19 +69,11 @@ class Adviser:
 
     def _without_plans(self, given: Floats, assessed: Assessment, unless_approved: str) -> Advice:
         decision, approved = self.solver.decision, assessed.passes().item()
-        reasons: tuple[Reason, ...] = ()
-        if not approved:
-            (ranked,), (words,) = self.reasons.ranked(given, assessed)
-            reasons = tuple(
-                Reason(text, self.reasons.codes[place], self.reasons.names[place])
-                for place, text in zip(ranked, words, strict=True)
-                if place >= 0
-            )
         return Advice(
             status="approved" if approved else unless_approved,
             score=self._shown(assessed.score),
             cutoff=self._shown(assessed.cutoff),
-            reasons=reasons,
+            reasons=() if approved else self.reasons.of_one(given, assessed),
             values=self._readable(assessed.values[0]),
             versions=dict(self.versions),
             cost_unit=self.cost_unit,

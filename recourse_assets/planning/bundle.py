@@ -40,7 +40,7 @@ class Bundle:
     decision: Decision
     cost: Cost
     background: Floats
-    """Those with whom reasons compare a person."""
+    """What reasons compare a person with."""
     overrides: pd.DataFrame | None
     versions: Mapping[str, str]
 
@@ -145,7 +145,7 @@ def _rows_held(bundle: Bundle, shuffled: int) -> str:
     )
     return (
         f"It holds {ids}each column's quantiles, {shuffled:,} rows whose columns were shuffled "
-        f"apart, and {len(bundle.background):,} approved training rows with no id or outcome."
+        "apart, and made-up rows that stand for the approved."
     )
 
 

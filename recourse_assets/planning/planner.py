@@ -69,6 +69,7 @@ class Planner:
         self._model, self._data, self._cost, self._favourable = model, data, cost, favourable
         self._solvers: dict[tuple[tuple[str, ...], int], Solver] = {}
         self._decisions: dict[tuple[str, ...], Decision] = {}
+        self._reasons: dict[Decision, Reasons] = {}
         self._lock = threading.RLock()
         if data.recorded is not None:
             require_recorded(self._decision(data.X).scorer, data.people(), "the table", data)
@@ -76,6 +77,11 @@ class Planner:
     @property
     def data(self) -> Dataset:
         return self._data
+
+    @cached_property
+    def versions(self) -> Mapping[str, str]:
+        """Of the `model`, the `rules` and the `cost`, as every advice gives them."""
+        return self._versions or versions_of(self._decision(None), self._cost)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -134,7 +140,7 @@ class Planner:
         other = copy(self)
         other._data = self._data.with_rules(config=config.model_copy(update={"plans": plans}))
         other._decisions = {(): Decision(adviser.solver.decision.scorer, other._data)}
-        other._solvers = {}
+        other._solvers, other._reasons = {}, {other._decisions[()]: adviser.reasons}
         other._adviser = replace(adviser, solver=other._solver(None, 1))
         return other
 
@@ -158,8 +164,7 @@ class Planner:
         ).reset_index(drop=True)
         decision, before = self._decision(people.X), encode_people(people.X, data)
         rows = np.flatnonzero(plans["status"] != "approved")
-        reasons = Reasons(decision, self._background)
-        why = reasons.table(encode(people.X.iloc[rows], data.features))
+        why = self._reasons_for(decision).table(encode(people.X.iloc[rows], data.features))
         why["decisive_blanks"] = decisive_blanks(decision, before[rows])
         parts = [
             pd.DataFrame({"id": _text(people.ids, plans), "group": _text(people.group, plans)}),
@@ -217,8 +222,13 @@ class Planner:
     @cached_property
     def _adviser(self) -> Adviser:
         solver, unit = self._solver(None, 1), getattr(self._cost, "unit", "")
-        versions = self._versions or versions_of(solver.decision, self._cost)
-        return Adviser(solver, Reasons(solver.decision, self._background), versions, unit)
+        return Adviser(solver, self._reasons_for(solver.decision), self.versions, unit)
+
+    def _reasons_for(self, decision: Decision) -> Reasons:
+        with self._lock:
+            if decision not in self._reasons:
+                self._reasons[decision] = Reasons(decision, self._background)
+            return self._reasons[decision]
 
     def _decision(self, people: pd.DataFrame | None) -> Decision:
         """The model is read once for each precision that people come in."""

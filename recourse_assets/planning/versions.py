@@ -9,7 +9,7 @@ from recourse_assets.costs.portable import cost_document
 from recourse_assets.decision.approval import Decision
 from recourse_assets.storage.fingerprints import digest, fingerprint
 
-_RULES = {"derived", "actions", "policy", "tiers", "margin", "score", "approve", "plans"}
+_RULES = {"derived", "actions", "policy", "tiers", "margin", "reasons", "score", "approve", "plans"}
 _DIGITS = 16
 
 

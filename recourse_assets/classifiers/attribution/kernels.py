@@ -73,7 +73,7 @@ def add_from_tables(
 def add_from_walks(
     paths: Paths, sides: Ints, rows: int, share: Floats, columns: Floats, values: Floats
 ) -> None:
-    """For deep trees: visits only the leaves that some mix of the person and a row reaches."""
+    """For deep trees or few people: visits only the leaves that a mix with a row reaches."""
     stack = np.zeros((2 * paths.depth + 2, 4), np.int64)
     for root in paths.roots:
         for person in range(columns.shape[1]):
@@ -91,11 +91,12 @@ def add_from_walks(
                 feature = paths.feature[node]
                 if feature < 0:
                     a, b, worth = _count(mine), _count(theirs), _count(group) * paths.value[node]
-                    for slot in range(paths.on_path.shape[1]):
-                        earned = (mine >> slot & 1) * share[a, b] - (theirs >> slot & 1) * share[
-                            b, a
-                        ]
-                        values[paths.on_path[node, slot], person] += worth * earned
+                    gain, loss, slots = worth * share[a, b], worth * share[b, a], mine | theirs
+                    while slots:
+                        slot = _count((slots & -slots) - 1)
+                        earned = gain if mine >> slot & 1 else -loss
+                        values[paths.on_path[node, slot], person] += earned
+                        slots &= slots - 1
                     continue
                 value, bit = columns[feature, person], 1 << paths.slot[node]
                 if value != value:

@@ -7,6 +7,7 @@ from recourse_assets.arrays import Floats, Mask
 from recourse_assets.datasets.split import row_draws
 
 ROWS = 50
+_LEAST_PEOPLE_A_ROW = 3
 
 
 def in_fixed_order(rows: Floats) -> Floats:
@@ -20,7 +21,7 @@ def stand_ins(people: Floats, is_number: Mask) -> Floats:
     A plain sample of this size gets each column's distribution wrong by several per cent. Here
     the first people lend only their ranks, which keeps how the columns go together.
     """
-    count = min(ROWS, len(people))
+    count = max(1, min(ROWS, len(people) // _LEAST_PEOPLE_A_ROW))
     rows = np.empty((count, people.shape[1]))
     for column, values in enumerate(people.T):
         slices = np.split(np.sort(values), np.arange(1, count) * len(values) // count)

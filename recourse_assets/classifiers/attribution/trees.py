@@ -9,6 +9,7 @@ A path's distinct features are numbered from the root, as slots, and sets of the
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 _MOST_BITS = 62
 MOST_TABLE_SLOTS = 8
 _MOST_TABLE_CELLS = 20_000_000
+LEAST_TABLE_ROWS = 100
+"""Fewer people are quicker walked, and a server then never builds the tables."""
 
 
 def tree_explainer(trees: "Trees", background: Floats) -> Callable[[Floats], Floats] | None:
@@ -42,19 +45,21 @@ def tree_explainer(trees: "Trees", background: Floats) -> Callable[[Floats], Flo
         background
     )
     leaves = np.flatnonzero(trees.feature == LEAF)
-    tables = None
-    if slots <= MOST_TABLE_SLOTS and len(leaves) * slots * 2**slots <= _MOST_TABLE_CELLS:
-        failed = _failed_slots(trees, layers, slot, sides, len(background))[leaves]
-        tables = _tables(failed, share) * trees.value[leaves, None, None]
+    fits = slots <= MOST_TABLE_SLOTS and len(leaves) * slots * 2**slots <= _MOST_TABLE_CELLS
     table_of = np.cumsum(trees.feature == LEAF) - 1
+
+    @cache
+    def tables() -> Floats:
+        failed = _failed_slots(trees, layers, slot, sides, len(background))[leaves]
+        return _tables(failed, share) * trees.value[leaves, None, None]
 
     def explain(rows: Floats) -> Floats:
         columns = np.array(rows.T, order="C")
         values = np.zeros(columns.shape)
-        if tables is None:
-            add_from_walks(paths, sides, len(background), share, columns, values)
+        if fits and len(rows) >= LEAST_TABLE_ROWS:
+            add_from_tables(paths, tables(), table_of, columns, values)
         else:
-            add_from_tables(paths, tables, table_of, columns, values)
+            add_from_walks(paths, sides, len(background), share, columns, values)
         return values.T
 
     return explain
