@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from recourse_assets.cli.common import (
     ConfigOption,
     DatasetOption,
     LabellerOption,
+    PeopleArgument,
     open_project,
     print_csv,
     say,
@@ -26,9 +26,7 @@ if TYPE_CHECKING:
 
 def plan(
     dataset: DatasetOption,
-    people: Annotated[
-        Path | None, Argument(help="A file of people. Default: the dataset's own.")
-    ] = None,
+    people: PeopleArgument = None,
     labeller: LabellerOption = None,
     keep: Annotated[
         bool, Option("--keep", help="Keep the plans as issued, to be checked every night.")
@@ -38,24 +36,26 @@ def plan(
     """Print each person's reasons and cheapest way to approval, as CSV."""
     from recourse_assets.cli.progress import progress_bar
     from recourse_assets.pipeline import direct, issued
-    from recourse_assets.pipeline.recourse_plans import fingerprints
     from recourse_assets.planning.blanks import blanks_warning
+    from recourse_assets.planning.versions import record_columns
 
     with progress_bar() as watch:
         partition = direct.partition_for(open_project(config), dataset, labeller)
         partition = replace(partition, progress=watch(f"{partition}: plans"))
         if people:
-            plans, notes = direct.plans_for_file(partition, people)
+            given, planner = direct.people_of(partition, people), direct.current_planner(partition)
+            plans = planner.plans(given, progress=partition.progress)
+            notes, versions = given.notes, planner.versions
         else:
-            plans = (
-                direct.current_plans(partition).table("plans").drop(columns=["l1_plan", "l1_cost"])
-            )
-            notes = partition.get("raw_dataset").facts["notes"]
+            stored = direct.current_plans(partition)
+            plans = stored.table("plans").drop(columns=["l1_plan", "l1_cost"])
+            notes, versions = partition.get("raw_dataset").facts["notes"], stored.facts["versions"]
+    now = datetime.now(UTC)
     if keep:
-        issued.issue(partition, plans, fingerprints(partition), datetime.now(UTC).date())
+        issued.issue(partition, plans, versions, now)
     warning = blanks_warning(plans.loc[plans["status"] != "approved", "decisive_blanks"])
     say_notes([*notes, *filter(None, [warning]), *_unreviewed(partition)])
-    print_csv(_numbered(plans))
+    print_csv(_numbered(plans).assign(**record_columns(now, versions)))
     counts = plans["status"].value_counts()
     statuses = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
     say(f"{partition}: {statuses or 'nobody'}.")

@@ -24,6 +24,9 @@ ConfigOption = Annotated[
     typer.Option(help="The config. Default: $RECOURSE_CONFIG, else ./recourse.toml if it exists."),
 ]
 DatasetOption = Annotated[str, typer.Option(help="A dataset of the config, or a built-in one.")]
+PeopleArgument = Annotated[
+    Path | None, typer.Argument(help="A file of people. Default: the dataset's own.")
+]
 LabellerOption = Annotated[
     str | None,
     typer.Option(help="Default: recorded-llm where it has labels, else stated prices, else l1."),

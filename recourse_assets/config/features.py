@@ -210,7 +210,9 @@ class Feature(Section):
 
     @model_validator(mode="after")
     def _reasons_name_cases(self) -> Self:
-        cases = self.levels if self.has_levels else ("low", "high") if self.is_number else ("0", "1")
+        cases = (
+            self.levels if self.has_levels else ("low", "high") if self.is_number else ("0", "1")
+        )
         named = self.reason if isinstance(self.reason, dict) else {}
         if cases and (unknown := [case for case in named if case not in cases]):
             raise ValueError(f"reason names {unknown[0]!r}; use {', '.join(map(repr, cases))}")

@@ -1,8 +1,7 @@
 """Bringing artifacts up to date for a command, without Dagster and without buying anything."""
 
+from dataclasses import replace
 from pathlib import Path
-
-import pandas as pd
 
 from recourse_assets.datasets.dataset import People
 from recourse_assets.datasets.loading import read_people
@@ -48,10 +47,12 @@ def current_plans(partition: Partition) -> Artifact:
     return up_to_date(partition, "recourse_plans", after="cost_models")
 
 
-def plans_for_file(partition: Partition, path: Path) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """Plans for the people in a file, and notes on how it was read."""
-    people = read_people(path, tables.stored_dataset(partition))
-    return current_planner(partition).plans(people, progress=partition.progress), people.notes
+def people_of(partition: Partition, path: Path | None) -> People:
+    """Those in a file, or else the dataset's own, with notes on how they were read."""
+    if path:
+        return read_people(path, tables.stored_dataset(partition))
+    notes = tuple(partition.get("raw_dataset").facts["notes"])
+    return replace(tables.stored_people(partition), notes=notes)
 
 
 def current_planner(partition: Partition) -> Planner:

@@ -6,7 +6,7 @@ Writers never look at what is there, so they need no lock. Repeats are left out 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -26,21 +26,22 @@ from recourse_assets.storage.fingerprints import fingerprint
 FOLDER = "issued_plans"
 ONE_BY_ONE = "-singles"
 """Ends the name of a day's folder of single plans, each an artifact with only a manifest."""
-_VERSIONS = ["classifier", "cost", "rules"]
+_VERSIONS = {"classifier": "model", "cost": "cost", "rules": "rules"}
+"""By their names in a stored set, and in an advice."""
 _COUNTS = ["plans", "still_pass", "counted", "counted_still_pass"]
 
 
 def issue(
-    partition: Partition, plans: pd.DataFrame, fingerprints: Mapping[str, str], day: date
+    partition: Partition, plans: pd.DataFrame, versions: Mapping[str, str], time: datetime
 ) -> None:
-    """Keeps the rows that have a plan, unless just these were issued on an earlier day."""
+    """Keeps the rows that have a plan, unless just these were issued before."""
     store, planned = partition.project.artifacts, given_plans(plans)
-    version = fingerprint(fingerprints, int(hash_pandas_object(planned).sum()))
+    version = fingerprint(dict(versions), int(hash_pandas_object(planned).sum()))
     earlier = [
         name for name in store.children(partition.key(FOLDER)) if name.endswith(version[:12])
     ]
-    name = earlier[0] if earlier else f"{day}-{version[:12]}"
-    facts = {"issued": name.rpartition("-")[0], "plans": len(planned), **fingerprints}
+    name = earlier[0] if earlier else f"{time.date()}-{version[:12]}"
+    facts = {"issued": name.rpartition("-")[0], "plans": len(planned), **_facts(versions, time)}
     store.refresh(
         (*partition.key(FOLDER), name), version, lambda: Contents({"plans": planned}, facts=facts)
     )
@@ -50,16 +51,17 @@ def issue_advice(partition: Partition, advice: Advice, person_id: str | None = N
     """Keeps one person's first plan, if they have one, in one small file."""
     if not (row := _row(advice, person_id)):
         return
-    facts = {"plan": row, **_fingerprints(advice)}
-    name = fingerprint(facts)[:24]
-    key = (*partition.key(FOLDER), f"{_today()}{ONE_BY_ONE}", name)
+    name = fingerprint(row, dict(advice.versions))[:24]
+    key = (*partition.key(FOLDER), f"{advice.time.date()}{ONE_BY_ONE}", name)
+    facts = {"plan": row, **_facts(advice.versions, advice.time)}
     partition.project.artifacts.refresh(key, name, lambda: Contents(facts=facts))
 
 
 def issue_together(partition: Partition, sent: Sequence[tuple[Advice, str | None]]) -> None:
     """`issue_advice` for many people of one planner, in one table."""
     if rows := [row for advice, person_id in sent if (row := _row(advice, person_id))]:
-        issue(partition, pd.DataFrame(rows), _fingerprints(sent[0][0]), _today())
+        first, _ = sent[0]
+        issue(partition, pd.DataFrame(rows), first.versions, first.time)
 
 
 def _row(advice: Advice, person_id: str | None) -> dict[str, Any]:
@@ -78,13 +80,8 @@ def _row(advice: Advice, person_id: str | None) -> dict[str, Any]:
     }
 
 
-def _fingerprints(advice: Advice) -> dict[str, str]:
-    versions = advice.versions
-    return {"classifier": versions["model"], "cost": versions["cost"], "rules": versions["rules"]}
-
-
-def _today() -> date:
-    return datetime.now(UTC).date()
+def _facts(versions: Mapping[str, str], time: datetime) -> dict[str, Any]:
+    return {"time": time} | {stored: versions[name] for stored, name in _VERSIONS.items()}
 
 
 def listing(partition: Partition) -> dict[str, list[str]]:

@@ -11,9 +11,7 @@ from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.approval import Decision
 from recourse_assets.pipeline.classifiers import discard_unless, same_scores, stored_classifier
-from recourse_assets.pipeline.graph import PLAN_RULES, SCHEMA
-from recourse_assets.pipeline.narrowing import by_content, narrowed
-from recourse_assets.pipeline.partition import Partition, Progress
+from recourse_assets.pipeline.partition import Progress
 from recourse_assets.pipeline.pricing import pricing_of
 from recourse_assets.pipeline.project import PLAIN
 from recourse_assets.pipeline.recipes import (
@@ -32,8 +30,8 @@ from recourse_assets.planning.blanks import blanks_warning
 from recourse_assets.planning.durability import given_plans, still_approved
 from recourse_assets.planning.planner import Planner
 from recourse_assets.planning.statuses import WITH_PLAN
+from recourse_assets.planning.versions import versions_of
 from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
-from recourse_assets.storage.fingerprints import fingerprint
 
 PEOPLE_A_CHUNK = 100_000
 PEOPLE_A_WORKER_CHUNK = 5_000
@@ -57,16 +55,6 @@ def _finish(scope: Scope, receipts: list[Receipt]) -> Artifact:
 
 
 RECOURSE_PLANS = Recipe(Chunks(_split, _work, _finish), lambda scope: pricing_of(scope).skipped)
-
-
-def fingerprints(partition: Partition) -> dict[str, str]:
-    """What a plan holds under."""
-    rules = by_content(narrowed(partition.settings, PLAN_RULES))
-    return {
-        "classifier": partition.get("classifier").version,
-        "cost": pricing_of(partition).version,
-        "rules": fingerprint(partition.get("raw_dataset").version_of(SCHEMA), rules),
-    }
 
 
 def _chunks(scope: Scope) -> list[Rows]:
@@ -126,7 +114,7 @@ def _contents(scope: Scope) -> Contents:
             "cost": pricing_of(scope).name,
             "unit": pricing_of(scope).unit,
             "median_cost": planned["cost"].median(),
-            "fingerprints": fingerprints(scope),
+            "versions": versions_of(decision, pricing_of(scope).cost(data)),
         },
         checks={
             "plans_approved": _approval(decision, given),

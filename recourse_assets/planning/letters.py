@@ -1,7 +1,7 @@
 """A declined applicant's notice, as text and as printable HTML, from replaceable templates."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ from recourse_assets.planning.advice import Advice, Plan
 
 DEFAULT_TEMPLATES = Path(__file__).with_name("templates")
 TEMPLATE_NAMES = ("sender.txt", "legal.txt", "letter.txt", "letter.html")
+PLACEHOLDER = "[LENDER"
+"""Opens each place that the default templates leave for the lender."""
 _DRAFT = "DRAFT: NOT TO BE SENT"
 _BANNER = "padding: .4em; border: 2px solid; color: #a01818; font-weight: bold; text-align: center"
 
@@ -91,7 +93,7 @@ def letter(
         "dataset": data.name,
         "score": advice.score,
         "cutoff": advice.cutoff,
-        "reasons": [{"text": _opening(each.text), "code": each.code} for each in advice.reasons],
+        "reasons": [asdict(each) | {"text": _opening(each.text)} for each in advice.reasons],
         "searched": advice.status != "declined",
         "plans": [_plan_fields(plan) for plan in advice.plans],
         "person": dict(advice.values),

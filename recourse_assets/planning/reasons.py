@@ -181,7 +181,9 @@ class Reasons:
             if len(names := list(policy[place].require.names)) != 1:
                 return None
             column = self._input_names.index(names[0])
-        return amount_in_words(values.item(column), self._inputs[column], column >= len(data.features))
+        return amount_in_words(
+            values.item(column), self._inputs[column], column >= len(data.features)
+        )
 
 
 def _refused(scorer: Scorer, values: Floats, has_levels: Mask) -> Mask:

@@ -1,5 +1,7 @@
 """Short names for a model, rules and a cost, which change whenever their answers might."""
 
+from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -29,3 +31,9 @@ def versions_of(decision: Decision, cost: Cost) -> dict[str, str]:
         "cost": fingerprint(cost_document(cost) or {"function": _name(cost)}),
     }
     return {name: version[:_DIGITS] for name, version in parts.items()}
+
+
+def record_columns(time: datetime, versions: Mapping[str, str]) -> dict[str, str]:
+    """What ends each row of a table of answers."""
+    named = {f"version.{name}": version for name, version in versions.items()}
+    return {"time": time.isoformat(timespec="seconds"), **named}

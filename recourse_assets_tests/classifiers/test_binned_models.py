@@ -262,8 +262,7 @@ def test_equal_neighbours_share_a_leaf_of_a_balanced_tree():
 
 def test_a_scorecards_reason_is_where_most_points_are_lost():
     card, data = fitted("scorecard"), make_dataset(zoo.loan_table(), zoo.FEATURES)
-    rows = data.reference.rows
-    usual = card.transform(rows[chances(card)(rows) > 0.5].head(50)).mean()
+    usual = card.transform(data.X[chances(card)(data.X) > 0.5]).mean()
     people = data.X[chances(card)(data.X) <= 0.5].head(20)
     plans = ra.Planner(card, data, ra.distance("l1", data)).plans(people)
     for reason, worst in zip(

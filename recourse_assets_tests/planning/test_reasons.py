@@ -37,6 +37,7 @@ def shapley_by_definition(worth_of_rows, people, background):
 @pytest.mark.parametrize("name", ["logistic", "xgboost", "lightgbm", "forest", "xgboost, sparse"])
 def test_attribution_equals_the_definition(name, table_slots, monkeypatch):
     monkeypatch.setattr(trees, "MOST_TABLE_SLOTS", table_slots)
+    monkeypatch.setattr(trees, "LEAST_TABLE_ROWS", 1)
     data, model = zoo.loans(), zoo.fitted(name)
     scorer = read_model(model, data, 1)
     people, background = encode(data.X[:20], data.features), Decision(scorer, data).background()
@@ -128,8 +129,11 @@ def test_reasons_are_ranked_and_worded():
     reasons = reasons_of(read_model(Scorecard(), data, 1), people, data)
     assert {person: row.dropna().tolist() for person, row in reasons.iterrows()} == {
         "p0": ["Too many debts"],
-        "p1": ["Net income: no value was given", "owner: no (a protected feature)"],
-        "p2": ["Net income", "Too many debts"],
+        "p1": [
+            "Net income: no value was given",
+            "owner: no, which counts against approval (a protected feature)",
+        ],
+        "p2": ["Net income: too low", "Too many debts"],
     }
 
 
@@ -151,7 +155,7 @@ def test_a_row_that_cannot_be_scored_says_why_and_the_rest_go_on():
     assert reasons_of(read_model(model, data, 1), people, data)["reason_1"].tolist() == [
         "Net income: no value was given, which the classifier can't score",
         "job: a value that the table never had, which the classifier can't score",
-        "Net income",
+        "Net income: too low",
     ]
 
 

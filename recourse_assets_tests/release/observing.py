@@ -48,6 +48,19 @@ def assert_still_holds(then, now, place=""):
         assert now == (pytest.approx(then, 1e-4, 1e-7) if isinstance(then, float) else then), place
 
 
+def assert_same_plans(then, now):
+    """Reasons were then ranked against 50 random rows, and have since gained words at their end.
+
+    So the same people must have one, and nearly all the same first one. The rest must hold whole.
+    """
+    assert_still_holds({key: then[key] for key in then if not key.startswith("reason_")}, now)
+    assert then.keys() <= now.keys()
+    firsts = list(zip(then["reason_1"], now["reason_1"], strict=True))
+    assert all((old is None) == (new is None) for old, new in firsts)
+    kept = [new.startswith(old) for old, new in firsts if old]
+    assert sum(kept) >= 0.9 * len(kept)
+
+
 def succeed(workspace, *arguments):
     result = workspace.recourse(*arguments)
     assert result.code == 0, result.err

@@ -9,6 +9,7 @@ import pytest
 from recourse_assets_tests.release.observing import (
     PARTITIONS,
     advice,
+    assert_same_plans,
     assert_still_holds,
     materialise,
     plain,
@@ -39,7 +40,9 @@ def test_a_run_gives_the_same_advice_and_keeps_the_past(lender, loopback_api, da
     succeed(lender, "run", "--dataset", dataset, "--labeller", labeller)
 
     assert loopback_api.count == 0
-    assert_still_holds(given, advice(lender, dataset, labeller))
+    today = advice(lender, dataset, labeller)
+    assert_same_plans(given.pop("plans"), today["plans"])
+    assert_still_holds(given, today)
     assert files.items() <= irreplaceable_files(lender).items()
     history = stored_table(lender, "history", "history", dataset, labeller)
     assert_still_holds(plain(evaluations), plain(history.iloc[:-1]))
@@ -48,6 +51,7 @@ def test_a_run_gives_the_same_advice_and_keeps_the_past(lender, loopback_api, da
     for folder in sets:
         count = json.loads((folder / "manifest.json").read_bytes())["facts"]["plans"]
         assert rechecked.loc[folder.name, "still_pass"] == count > 0
+    assert history["issued_plans"].iloc[-1] == rechecked["plans"].max()
 
 
 @pytest.mark.parametrize(("dataset", "labeller"), PARTITIONS)
@@ -57,7 +61,7 @@ def test_the_stored_classifier_and_cost_give_the_same_plans(lender, dataset, lab
     plans = stored_table(lender, "plans", *key)
     shutil.rmtree(lender.home / "artifacts" / "recourse_plans")
     materialise("label_and_plan", "recourse_plans", f"{dataset}|{labeller}")
-    assert_still_holds(plain(plans), plain(stored_table(lender, "plans", *key)))
+    assert_same_plans(plain(plans), plain(stored_table(lender, "plans", *key)))
 
 
 @pytest.mark.quick
