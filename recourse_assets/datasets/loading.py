@@ -220,6 +220,7 @@ def _completed(table: Table, feature: Feature, values: pd.Series) -> Feature:
     filled: dict[str, object] = {"description": feature.description or name}
     if feature.has_levels:
         filled["levels"] = tuple(values.cat.categories)
+        filled |= _words_for_its_levels(table, feature, values)
         counts = known.value_counts(sort=False)
         if len(rare := counts.index[counts.between(1, _RARE_LEVEL - 1)]):
             table.note(f"{listed(rare)} of {name!r}: under {_RARE_LEVEL} rows to learn from.")
@@ -234,3 +235,13 @@ def _completed(table: Table, feature: Feature, values: pd.Series) -> Feature:
             f"{high:,.15g}. Set its `range` to change that.",
         )
     return feature.model_copy(update=filled)
+
+
+def _words_for_its_levels(table: Table, feature: Feature, values: pd.Series) -> dict[str, object]:
+    """A level that has words but no row may be misspelt, or only rare, so it is noted."""
+    kept: dict[str, object] = {}
+    for key, words in (("labels", feature.labels), ("reason", feature.reason)):
+        if isinstance(words, dict) and (absent := set(words) - set(values.cat.categories)):
+            table.note(f"the {key} of {values.name!r} names {listed(sorted(absent))}, held by no row.")
+            kept[key] = {level: text for level, text in words.items() if level not in absent}
+    return kept

@@ -24,6 +24,8 @@ from recourse_assets.planning.reason_wording import (
 
 RANKS = (1, 2, 3, 4)
 _NEGLIGIBLE = 1e-9
+_LEAST_SHARE_OF_THE_WORST = 0.01
+"""Less is no principal reason: a few odd rows can put the par just above the best value."""
 _PEOPLE_AT_ONCE = 20_000
 
 
@@ -120,7 +122,7 @@ class Reasons:
             worth = self._explain(values)
             differs = (cases[rows] == NEITHER) & (worth < 0) & (np.abs(values - best) > 0)
             cases[rows] = np.where(differs, np.where(values < best, LOW, HIGH), cases[rows])
-            harm[rows] = self._one_a_code(worth - par, assessed.broken[rows])
+            harm[rows] = self._one_a_code(_principal(worth - par), assessed.broken[rows])
         return harm, cases
 
     def _as_cases(self, values: Floats) -> Floats:
@@ -192,6 +194,11 @@ def _refused(scorer: Scorer, values: Floats, has_levels: Mask) -> Mask:
         levels = np.flatnonzero(~scorer.takes_level[column])
         refused[:, column] |= np.isin(values[:, column], levels)
     return refused
+
+
+def _principal(harm: Floats) -> Floats:
+    least = _LEAST_SHARE_OF_THE_WORST * harm.min(axis=1, keepdims=True)
+    return np.where((least < harm) & (harm < 0), 0, harm)
 
 
 def _worst(values: Floats) -> Ints:

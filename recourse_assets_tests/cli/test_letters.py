@@ -60,10 +60,10 @@ def test_drafts_and_failures_issue_nothing(today):
 def test_single_plans_count_once_a_person_and_plan(workspace):
     partition = workspace.partition()
     planner, _ = direct.planner_of(partition.project, "loans", "l1")
-    person = {"savings": 14, "debts": 3, "housing": "rents"}
+    person = {"savings": 20, "debts": 3, "housing": "rents"}
     advice = planner.advise(person)
     tomorrow = replace(advice, time=advice.time + timedelta(days=1))
-    other = planner.advise(person, overrides={"action.debts": "fixed"})
+    other = planner.advise(person, overrides={"action.savings": "fixed"})
     assert other.plans[0].text != advice.plans[0].text
     for each, who in [(advice, "A"), (advice, "A"), (tomorrow, "A"), (advice, "B"), (other, "A")]:
         issued.issue_advice(partition, each, who)

@@ -81,12 +81,12 @@ def test_the_lenders_words_are_used_only_for_the_case_that_they_name():
     assert told(made.assess({"age": 70, "debt": 0, "home": "own"})) == [("Age: too high", 15)]
 
 
-@pytest.mark.parametrize(
-    "keys", [{"age": {"reason": {"lo": "x"}}}, {"home": {"reason": {"x": "x"}}}]
-)
-def test_words_for_an_unknown_case_are_refused(keys):
-    with pytest.raises(ValueError, match="reason names"):
-        planner("below_max", **keys)
+def test_words_for_an_unknown_case_are_refused_or_noted(tmp_path):
+    with pytest.raises(ValueError, match="reason names 'lo'"):
+        planner("below_max", age={"reason": {"lo": "Too young"}})
+    made = planner("below_max", home={"reason": {"Rent": "A tenant"}, "labels": {"x": "y"}})
+    assert "the reason of 'home' names 'Rent'" in "".join(made.data.notes)
+    made.save(tmp_path / "card.bundle")
 
 
 def test_inputs_with_one_code_are_one_reason():
@@ -129,3 +129,13 @@ def test_stand_ins_keep_each_columns_distribution_and_are_nobody():
     np.testing.assert_allclose(rows.mean(axis=0), people.mean(axis=0), atol=0.02)
     assert np.corrcoef(rows.T)[0, 1] > 0.7
     assert not (rows[:, None] == people).all(axis=2).any()
+
+
+def test_nobody_who_meets_the_guidelines_is_told_otherwise():
+    """Two blanks, which the model scores higher still, put the approved's mean above a yes."""
+    data = ra.load_dataset("mortgage")
+    made = ra.Planner(ra.train_classifier(data), data, ra.distance("l1", data))
+    people = data.X[data.X["meets_guidelines"] == 1].head(300).to_dict("records")
+    codes = {reason.code for person in people for reason in made.assess(person).reasons}
+    assert "C1" not in codes
+    assert {"C2", "C3"} <= codes
