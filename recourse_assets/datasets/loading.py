@@ -242,6 +242,8 @@ def _words_for_its_levels(table: Table, feature: Feature, values: pd.Series) -> 
     kept: dict[str, object] = {}
     for key, words in (("labels", feature.labels), ("reason", feature.reason)):
         if isinstance(words, dict) and (absent := set(words) - set(values.cat.categories)):
-            table.note(f"the {key} of {values.name!r} names {listed(sorted(absent))}, held by no row.")
+            table.note(
+                f"the {key} of {values.name!r} names {listed(sorted(absent))}, held by no row."
+            )
             kept[key] = {level: text for level, text in words.items() if level not in absent}
     return kept

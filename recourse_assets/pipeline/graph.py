@@ -34,7 +34,16 @@ MODEL = (
 """What it takes to load the classifier and tell which class approves."""
 DECISION = ("cutoff", "policy", "derived")
 """What turns its score into an approval."""
-PLAN_RULES = (*DECISION, "actions", "tiers", "margin", "reasons", "plans", "loan_terms", "unreviewed")
+PLAN_RULES = (
+    *DECISION,
+    "actions",
+    "tiers",
+    "margin",
+    "reasons",
+    "plans",
+    "loan_terms",
+    "unreviewed",
+)
 """With the features, what an issued plan holds under."""
 PINNED_COST = "cost.pinned.{labeller}"
 PLANNER = (*MODEL, *PLAN_RULES, PINNED_COST, "features", "format", "id")

@@ -165,7 +165,7 @@ def _singles(partition: Partition, folder: str, names: Sequence[str]) -> Iterato
 def _identities(plans: pd.DataFrame, data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """A hash of each person, and of each person with their plan.
 
-    Rows of one set that are alike in everything are different people, so they are numbered.
+    Rows of one set that are alike and have no id are different people, so they are numbered.
     """
 
     def hashed(side: str, known: Any) -> pd.Series:
@@ -174,6 +174,9 @@ def _identities(plans: pd.DataFrame, data: Dataset) -> tuple[np.ndarray, np.ndar
         values = np.nan_to_num(encode(plans, columns), nan=np.inf) + 0.0
         return hash_pandas_object(pd.DataFrame(values).assign(known=known), index=False)
 
-    alike = hashed("from", plans["id"].astype("str").fillna("").to_numpy(object))
-    people = alike.to_numpy() ^ hash_array(alike.groupby(alike).cumcount().to_numpy())
-    return people, hashed("to", people).to_numpy()
+    def numbered(alike: pd.Series) -> np.ndarray:
+        repeat = alike.groupby(alike).cumcount().to_numpy() * plans["id"].isna().to_numpy()
+        return alike.to_numpy() ^ hash_array(repeat)
+
+    people = hashed("from", plans["id"].astype("str").fillna("").to_numpy(object))
+    return numbered(people), numbered(hashed("to", people.to_numpy()))

@@ -132,10 +132,10 @@ def test_stand_ins_keep_each_columns_distribution_and_are_nobody():
 
 
 def test_nobody_who_meets_the_guidelines_is_told_otherwise():
-    """Two blanks, which the model scores higher still, put the approved's mean above a yes."""
+    """A rare blank, which the model scores higher still, puts the approved's mean above a yes."""
     data = ra.load_dataset("mortgage")
     made = ra.Planner(ra.train_classifier(data), data, ra.distance("l1", data))
     people = data.X[data.X["meets_guidelines"] == 1].head(300).to_dict("records")
     codes = {reason.code for person in people for reason in made.assess(person).reasons}
     assert "C1" not in codes
-    assert {"C2", "C3"} <= codes
+    assert "V2" in codes

@@ -51,7 +51,8 @@ def test_a_run_gives_the_same_advice_and_keeps_the_past(lender, loopback_api, da
     for folder in sets:
         count = json.loads((folder / "manifest.json").read_bytes())["facts"]["plans"]
         assert rechecked.loc[folder.name, "still_pass"] == count > 0
-    assert history["issued_plans"].iloc[-1] == rechecked["plans"].max()
+    assert len(rechecked) == len(sets)
+    assert history["issued_plans"].iloc[-1] == rechecked["plans"].sum()
 
 
 @pytest.mark.parametrize(("dataset", "labeller"), PARTITIONS)
