@@ -52,6 +52,11 @@ def test_a_rejection_gives_no_code_twice_and_no_ratio_a_tail_of_digits(mortgage_
     assert not mortgage_plans["plan"].str.contains(r"\.\d{5}").any()
 
 
+def test_a_ratio_just_over_its_limit_is_not_shown_as_on_it(mortgage_plans):
+    plans = mortgage_plans.query("status == 'optimal' and 43 < `from.debt_ratio` < 43.05")
+    assert len(plans) and plans["plan"].str.contains(r"Debt to income: from 43\.0\d").all()
+
+
 def test_plans_name_education_and_say_when_to_wait(adult, heloc):
     education = change_for_applicant(9, 13, adult.features["education_num"])
     assert education == "Education: from a high school diploma to a bachelor's degree"

@@ -19,7 +19,7 @@ from recourse_assets.planning.plan_parts import AS_A_RESULT, BY_THEN
 OPENINGS = ("", f". {BY_THEN}: ", f". {AS_A_RESULT}: ")
 """Of a plan's three parts."""
 _UNITS_OF_TIME = ("day", "week", "month", "year")
-_DERIVED_DIGITS = 3
+_DERIVED_DIGITS = (3, 4, 5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def stages_of(decision: Decision, start: Floats, before: Floats, chosen: Floats)
         for feature in data.features.values()
     ]
     at_once = np.where((chosen[:, takes_time] > 0).any(axis=1, keepdims=True), linked, after)
-    rounded = partial(change_for_applicant, digits=_DERIVED_DIGITS)
+    rounded = partial(_derived_change, frozenset(program.program.constants.tolist()))
     yield Stage(0, data.features, start, chosen, change_for_applicant)
     yield Stage(1, data.features, at_once, after, effect_for_applicant)
     yield Stage(2, data.features, chosen, at_once, _mere_result)
@@ -85,6 +85,15 @@ def _add_phrases(words: np.ndarray, stage: Stage) -> None:
         phrases = [stage.words(pair.real, pair.imag, feature) for pair in distinct]
         words[rows[words[rows] != ""]] += "; "
         words[rows] += np.array(phrases, dtype=object)[which]
+
+
+def _derived_change(limits: frozenset[float], old: Any, new: Any, feature: Feature) -> str:
+    """Rounded, but not onto a number that the decision names: 43.04 is over a limit of 43."""
+    near = [value for value in (old, new) if value not in limits]
+    for digits in _DERIVED_DIGITS:
+        if limits.isdisjoint(float(f"{value:.{digits}g}") for value in near):
+            break
+    return change_for_applicant(old, new, feature, digits)
 
 
 def _mere_result(old: Any, new: Any, feature: Feature) -> str:
