@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recourse_assets.arrays import Ints
+from recourse_assets.arrays import Mask
 from recourse_assets.classifiers.reading import read_model
 from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
@@ -24,7 +24,7 @@ from recourse_assets.planning.obstacles import Obstacles
 from recourse_assets.planning.overrides import match_overrides
 from recourse_assets.planning.plan_table import PlanColumns
 from recourse_assets.planning.solving import Solution
-from recourse_assets.search.findings import Findings
+from recourse_assets.search.findings import Findings, plans_to_tiers
 from recourse_assets.search.generators.interventional_tree import most_harmful_first
 from recourse_assets.search.generators.keane_smyth import case_based
 from recourse_assets.search.generators.space import Method, Space
@@ -133,28 +133,32 @@ def _run_method(
     check_cost(cost)
     data = with_arguments(data, cutoff, margin, max_changes=max_changes)
     people = as_frame(people)
-    start, aim = encode_people(people, data), Aim(margin)
+    start = encode_people(people, data)
     decision = Decision(read_model(classifier, data, favourable, like=people), data)
     task = Task.of(start, limits_of(data, len(start), overrides=match_overrides(overrides, people)))
     before = decision.assess(start)
-    rejected: Ints = np.flatnonzero(before.rejected)
 
-    found, method = Found.nothing(*start.shape), prepare(decision, aim)
-    everyone = Space(decision, cost, aim, start[rejected], task.limits[rejected])
-    for rows, space in everyone.parts(max(1, _CELLS_AT_ONCE // start.shape[1])):
-        if space.free.any():
-            method(space)
-        who = np.flatnonzero(np.isfinite(space.best_cost))
-        found.chosen[rejected[rows][who]] = space.best[who]
-        found.score[rejected[rows][who]] = space.assess(who, space.best[who]).score
-        found.cost[rejected[rows][who]] = space.price(who, space.best[who])
-        if progress and rows.stop < len(rejected):
-            progress(len(start) - len(rejected) + rows.stop, len(start))
-    if progress:
-        progress(len(start), len(start))
+    def search(among: Mask, aim: Aim, progress: Callable[[int, int], None] | None = None) -> Found:
+        found, method = Found.nothing(*start.shape), prepare(decision, aim)
+        asking = np.flatnonzero(among)
+        everyone = Space(decision, cost, aim, start[asking], task.limits[asking])
+        for rows, space in everyone.parts(max(1, _CELLS_AT_ONCE // start.shape[1])):
+            if space.free.any():
+                method(space)
+            who = np.flatnonzero(np.isfinite(space.best_cost))
+            found.chosen[asking[rows][who]] = space.best[who]
+            found.score[asking[rows][who]] = space.assess(who, space.best[who]).score
+            found.cost[asking[rows][who]] = space.price(who, space.best[who])
+            if progress and rows.stop < len(asking):
+                progress(len(start) - len(asking) + rows.stop, len(start))
+        return found
 
+    found = search(before.rejected, Aim(margin), progress)
     margins = np.where(found.has_plan, margin, np.nan)
     findings = Findings(task, before, margins, [found], Found.nothing(*start.shape))
+    tiers = plans_to_tiers(search, decision, findings) if data.config.tiers else None
+    if progress:
+        progress(len(start), len(start))
     why, unpriced = "Not proven, as the method is a heuristic.", np.zeros(start.shape, dtype=bool)
-    solution = Solution(findings, Obstacles.none(findings), why, unpriced)
+    solution = Solution(findings, Obstacles.none(findings), why, unpriced, tiers)
     return in_callers_types(PlanColumns(decision, solution).table(people), people, data)

@@ -1,5 +1,6 @@
 """All the searches that some people need: for each aim, for the best score, for alternatives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,15 +45,24 @@ def search_batch(
 
 
 def search_tiers(searcher: Searcher, decision: Decision, findings: Findings) -> tuple[Ints, Found]:
+    def search(who: Mask, aim: Aim) -> Found:
+        return _within_margin(searcher, findings.task, who, aim)[0]
+
+    return plans_to_tiers(search, decision, findings)
+
+
+def plans_to_tiers(
+    search: Callable[[Mask, Aim], Found], decision: Decision, findings: Findings
+) -> tuple[Ints, Found]:
     """For the approved, the position of the next of the config's tiers or -1, and a plan to it."""
-    config, task, before = decision.data.config, findings.task, findings.before
+    config, before = decision.data.config, findings.before
     scores = config.sign * np.array(list(config.tiers.values()))
     ahead = np.where(before.passes()[:, None] & (before.score[:, None] <= scores), scores, np.inf)
     tier = np.where(np.isfinite(ahead).any(axis=1), ahead.argmin(axis=1), -1)
-    found = Found.nothing(*task.start.shape)
+    found = Found.nothing(*findings.task.start.shape)
     for position, score in enumerate(scores):
-        who = tier == position
-        found[who] = _within_margin(searcher, task, who, Aim(config.margin, score))[0][who]
+        if (who := tier == position).any():
+            found[who] = search(who, Aim(config.margin, score))[who]
     return tier, found
 
 

@@ -129,6 +129,15 @@ def test_the_approved_get_a_plan_to_the_next_tier():
     assert rows[1]["tier.plan"] == "Wait 4 months. By then: 1 inquiry instead of 2"
 
 
+@pytest.mark.parametrize("generate", [ra.wachter, ra.interventional_tree])
+def test_a_generator_gives_plans_to_tiers_too(generate):
+    model, data = lender(tiers={"good": 0.8})
+    arguments = applicant(inquiries=2), data, ra.distance("l1", data), data.config.cutoff
+    row = generate(model, *arguments).iloc[0]
+    assert (row.status, row["tier.name"], row["tier.status"]) == ("approved", "good", "best_found")
+    assert row.score_before <= 0.8 < row["tier.score_after"]
+
+
 def test_find_plans_warns_of_a_cutoff_that_it_does_not_use():
     model, data = lender(cutoff=0.8)
     arguments = model, applicant(inquiries=2), data, ra.distance("l1", data)
