@@ -23,7 +23,7 @@ test: $(INSTALLED)
 test-quick: $(INSTALLED)
 	$(ONE_THREAD) $(BIN)/pytest -n 2 --dist worksteal -m "quick and not system"
 
-# These need Chromium, PostgreSQL and Redis, which .ci/run installs.
+# These need Chromium, PostgreSQL, Redis and SeaweedFS, which .ci/run installs.
 test-system: $(INSTALLED)
 	$(ONE_THREAD) $(BIN)/pytest -n 2 --dist worksteal -m system
 

@@ -9,7 +9,13 @@ from typer import Option
 from recourse_assets.cli.common import ConfigOption, open_project, say, use_config
 from recourse_assets.cli.running import PortOption
 from recourse_assets.errors import RecourseError
-from recourse_assets.storage.locations import BROKER, Locations, home_folder
+from recourse_assets.storage.locations import (
+    BROKER,
+    Locations,
+    home_folder,
+    read_as_url,
+    sqlite_url,
+)
 
 MOST_WORKERS = 32
 STORE_HELP = "An SQLite file or a Postgres URL. Default: the label store in use."
@@ -29,7 +35,9 @@ def cluster(
     require_extras("celery", "postgres")
     from recourse_assets.config.project import load_config
     from recourse_assets.defs.cluster.local import LocalCluster
+    from recourse_assets.pipeline.project import prepare_home
 
+    prepare_home()
     local = LocalCluster(home_folder(), say)
     if stop:
         local.stop()
@@ -71,13 +79,15 @@ def merge_labels(
     """Add one label store's answers, references and spending to another. Safe to repeat."""
     from recourse_assets.labelling.store import LabelStore
     from recourse_assets.labelling.store.copying import merge
+    from recourse_assets.pipeline.project import prepare_home
 
     use_config(config)
     if not (source or target):
         raise RecourseError("Name the other label store, with --from or --to.")
+    prepare_home()
     source, target = _store_url(source), _store_url(target)
     file = source.removeprefix("sqlite:///")
-    if file != source and not Path(file).is_file():
+    if file != source and not read_as_url(Path(file)).is_file():
         raise RecourseError(f"There is no label store at {file}. Name one with --from.")
     with LabelStore(source) as one, LabelStore(target) as other:
         merged = merge(one, other, replace_frozen=replace_references)
@@ -90,4 +100,4 @@ def merge_labels(
 def _store_url(given: str | None) -> str:
     if not given:
         return Locations.from_environment().label_store
-    return given if "://" in given else f"sqlite:///{Path(given).absolute()}"
+    return given if "://" in given else sqlite_url(Path(given))

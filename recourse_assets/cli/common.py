@@ -25,7 +25,7 @@ ConfigOption = Annotated[
 ]
 DatasetOption = Annotated[str, typer.Option(help="A dataset of the config, or a built-in one.")]
 PeopleArgument = Annotated[
-    Path | None, typer.Argument(help="A file of people. Default: the dataset's own.")
+    str | None, typer.Argument(help="A file or URL of people. Default: the dataset's own.")
 ]
 LabellerOption = Annotated[
     str | None,

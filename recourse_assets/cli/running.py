@@ -1,6 +1,7 @@
 """`recourse run` and `recourse ui`."""
 
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -88,4 +89,5 @@ def ui(port: PortOption = 3000, config: ConfigOption = None) -> None:
     project = open_project(config)
     from recourse_assets.defs.serving import serve
 
+    project = replace(project, locations=project.locations.for_dagster())
     raise typer.Exit(serve(project, port, say))

@@ -47,7 +47,7 @@ def current_plans(partition: Partition) -> Artifact:
     return up_to_date(partition, "recourse_plans", after="cost_models")
 
 
-def people_of(partition: Partition, path: Path | None) -> People:
+def people_of(partition: Partition, path: str | Path | None) -> People:
     """Those in a file, or else the dataset's own, with notes on how they were read."""
     if path:
         return read_people(path, tables.stored_dataset(partition))

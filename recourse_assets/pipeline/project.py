@@ -12,7 +12,7 @@ from recourse_assets.config.prices import closest_datasets
 from recourse_assets.config.project import Config, load_config
 from recourse_assets.errors import RecourseError
 from recourse_assets.storage.artifacts import ArtifactStore
-from recourse_assets.storage.locations import Locations, home_folder
+from recourse_assets.storage.locations import Locations, home_folder, read_as_url
 
 if TYPE_CHECKING:
     from recourse_assets.labelling.store import LabelStore
@@ -27,7 +27,7 @@ class Project:
 
     @classmethod
     def open(cls, config: Path | None = None) -> Self:
-        _require_writable(home_folder())
+        prepare_home()
         return cls(load_config(config), Locations.from_environment())
 
     @cached_property
@@ -93,6 +93,14 @@ class Project:
             for dataset in self.config.datasets
             if dataset in {*self.default_datasets, *stored(("raw_dataset",))}
         }
+
+
+def prepare_home() -> None:
+    _require_writable(home := home_folder())
+    if read_as_url(home) != home:
+        from recourse_assets.labelling.store.misplaced import recover_misplaced  # Slow to import.
+
+        recover_misplaced(home)
 
 
 def _require_writable(home: Path) -> None:

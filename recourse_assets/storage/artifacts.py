@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 import fsspec
@@ -18,9 +19,11 @@ import pandas as pd
 from pydantic import BaseModel
 from pydantic_core import to_json
 
+from recourse_assets.config.sources import Url
 from recourse_assets.errors import RecourseError
 from recourse_assets.storage.atomic import write_atomically
 from recourse_assets.storage.fingerprints import digest, fingerprint
+from recourse_assets.storage.urls import file_system, reaching
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -138,12 +141,20 @@ def required(artifact: Artifact | None, key: Key) -> Artifact:
     return artifact
 
 
+def _opened(place: Url) -> tuple[fsspec.AbstractFileSystem, str]:
+    """Asks at once, so that a wrong address or key is told plainly, and not in some later step."""
+    files, root = file_system(place)
+    with suppress(FileNotFoundError):
+        files.ls(root)
+    return files, root.rstrip("/")
+
+
 class ArtifactStore:
     def __init__(self, url: str) -> None:
-        try:
-            self.files, self._root = fsspec.url_to_fs(url, use_listings_cache=False)
-        except (ImportError, ValueError) as error:
-            raise RecourseError(f"Can't keep artifacts under {url}: {error}.") from error
+        place = Url(url)
+        self.files, self._root = reaching(
+            place, partial(_opened, place), f"Can't keep artifacts under {place}"
+        )
 
     def path(self, *parts: str) -> str:
         return posixpath.join(self._root, *parts)

@@ -13,6 +13,10 @@ def write_atomically(
 ) -> None:
     files = files or filesystem("file")
     target = path.absolute().as_posix() if isinstance(path, Path) else path
+    if files.async_impl:
+        # An object store writes whole objects anyway, and its move takes brackets for a pattern.
+        files.pipe_file(target, content)
+        return
     draft = f"{target}.{uuid.uuid4().hex}.part"
     files.makedirs(posixpath.dirname(target), exist_ok=True)
     try:

@@ -2,14 +2,18 @@
 
 import json
 import os
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
+from urllib.parse import unquote
 
 from recourse_assets.errors import RecourseError
+from recourse_assets.storage.fingerprints import digest
 
 ARTIFACTS, LABEL_STORE = "RECOURSE_ARTIFACTS", "RECOURSE_LABEL_STORE"
 DAGSTER_DATABASE, BROKER = "RECOURSE_DAGSTER_DATABASE", "RECOURSE_BROKER"
+LABELS_FILE = "labels.sqlite"
 
 
 @dataclass(frozen=True)
@@ -37,13 +41,34 @@ class Locations:
             broker=setting(BROKER),
         )
 
+    def for_dagster(self) -> Self:
+        """Dagster quotes no path in its URLs, so it gets a link to a home that needs quoting."""
+        if read_as_url(self.home) == self.home:
+            return self
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        link = cache / "recourse-assets" / digest(bytes(self.home))[:16]
+        for folder in (self.home, link.parent):
+            folder.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            link.symlink_to(self.home)
+        return replace(self, home=link)
+
 
 def home_folder() -> Path:
     return Path(os.environ.get("RECOURSE_HOME") or ".recourse").expanduser().absolute()
 
 
 def own_label_store(home: Path) -> str:
-    return f"sqlite:///{home / 'labels.sqlite'}"
+    return sqlite_url(home / LABELS_FILE)
+
+
+def sqlite_url(file: Path) -> str:
+    return "sqlite:///" + str(file.absolute()).replace("%", "%25").replace("?", "%3F")
+
+
+def read_as_url(path: Path) -> Path:
+    """Where a database URL leads if `path` was put into it unquoted."""
+    return Path(unquote(str(path).partition("?")[0]))
 
 
 class ClusterFolder:
