@@ -3,11 +3,13 @@
 RELEASE is the path of a checkout of release 0.1, which is then timed beside this one.
 """
 
+import ctypes
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -21,6 +23,7 @@ from recourse_assets_tests.fake_anthropic import KEY, FakeAnthropic
 from recourse_assets_tests.workspace import RECOURSE, Workspace, loans
 
 DATASETS = ("adult", "german", "heloc")
+PR_SET_CHILD_SUBREAPER = 36
 LABELS_ALONE = """
 from recourse_assets.pipeline import partition, project, recipes
 claude = partition.Partition(project.Project.open(), "loans", "claude")
@@ -33,14 +36,23 @@ def measure(title: str, folder: Path, command: list[str], **variables: str) -> n
     unset = ("RECOURSE_", "ANTHROPIC_", "PYTHONDONTWRITEBYTECODE")
     environment = {k: v for k, v in os.environ.items() if not k.startswith(unset)} | variables
     started = time.perf_counter()
+    spent = _childrens_cpu()
     with (folder / "log.txt").open("w") as log:
         run = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
         _, status, usage = os.wait4(run.pid, 0)
+    clock, peak = time.perf_counter() - started, usage.ru_maxrss
+    with suppress(ChildProcessError):
+        while True:
+            peak = max(peak, os.wait3(0)[2].ru_maxrss)
     if status:
         sys.exit((folder / "log.txt").read_text())
-    clock, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    print(f"{title:<52} {clock:6.1f} s {cpu:6.1f} s of CPU {usage.ru_maxrss / 1e6:5.2f} GB")
+    cpu = _childrens_cpu() - spent
+    print(f"{title:<52} {clock:6.1f} s {cpu:6.1f} s of CPU {peak / 1e6:5.2f} GB")
     return np.array([clock, cpu])
+
+
+def _childrens_cpu() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def beside(release: Path, folder: Path) -> None:
@@ -98,6 +110,8 @@ def labels(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    # On Linux, what a command leaves behind becomes our child, so that its CPU is counted too.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     parts = {"rows": rows, "labels": labels}
     for given in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from recourse_assets.arrays import Floats, Mask
 from recourse_assets.classifiers.forms import Scorer
@@ -139,7 +139,9 @@ def _other_level_orders(evidence: Evidence, score: Predict, data: Dataset) -> Tr
         coded[:, column] = np.arange(count).repeat(len(rows))
         errors = np.abs(score(coded).reshape(count, -1) - evidence.recorded)
         holds = rows[:, column] == np.arange(count)[:, None]
-        _, codes = linear_sum_assignment(holds @ np.nan_to_num(errors).T - 1e-9 * np.eye(count))
+        _, codes = scipy.optimize.linear_sum_assignment(
+            holds @ np.nan_to_num(errors).T - 1e-9 * np.eye(count)
+        )
         if (codes != np.arange(count)).any():
             rows[:, column] = np.where(holds.any(axis=0), codes @ holds, rows[:, column])
             order = [feature.levels[level] for level in codes.argsort()]

@@ -1,6 +1,5 @@
 """`recourse run` and `recourse ui`."""
 
-import time
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,6 +28,9 @@ def run(
     nightly: Annotated[
         bool, Option("--nightly", help="Do what the schedule does: evaluate, and buy nothing.")
     ] = False,
+    processes: Annotated[
+        int | None, Option(min=1, help="How many new datasets to build at once. Default: by cores.")
+    ] = None,
     config: ConfigOption = None,
 ) -> None:
     """Materialise the assets through Dagster, print a summary and write the report."""
@@ -42,11 +44,10 @@ def run(
         from recourse_assets.cli.summary import print_summary
         from recourse_assets.defs.launching import Launcher
 
-        started = time.monotonic()
-        for outcome in Launcher(project, watch).stages(selection, nightly=nightly):
-            say(_outcome_in_words(outcome, time.monotonic() - started))
+        launcher = Launcher(project, watch)
+        for outcome in launcher.stages(selection, nightly=nightly, processes=processes):
+            say(_outcome_in_words(outcome))
             outcomes.append(outcome)
-            started = time.monotonic()
     print_summary(project, outcomes)
     if not (labeller or nightly):
         for name in project.paid_labellers:
@@ -77,11 +78,12 @@ def _selection(
     }
 
 
-def _outcome_in_words(outcome: "RunSummary", seconds: float) -> str:
+def _outcome_in_words(outcome: "RunSummary") -> str:
     name = " / ".join(filter(None, [outcome.dataset, outcome.labeller])) or "report"
     counts = {"built": outcome.rebuilt, "reused": outcome.reused, "skipped": outcome.skipped}
     done = [f"{len(assets)} {word}" for word, assets in counts.items() if assets]
-    return f"{name:<28} {', '.join(done + ['FAILED'] * bool(outcome.faults)):<26} {seconds:5.1f} s"
+    done += ["FAILED"] * bool(outcome.faults)
+    return f"{name:<28} {', '.join(done):<26} {outcome.seconds:5.1f} s"
 
 
 def ui(port: PortOption = 3000, config: ConfigOption = None) -> None:

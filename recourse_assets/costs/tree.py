@@ -7,7 +7,7 @@ leaf's value. The size with the least validation loss is kept.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit
 
 from recourse_assets.arrays import Floats, Ints
@@ -117,4 +117,6 @@ def _leaf_values(leaves: Ints, chances: Floats, start: Floats) -> Floats:
         gradient = np.bincount(leaves, np.concatenate([by_logit, -by_logit]), len(values))
         return losses.sum() + RIDGE / 2 * values @ values, gradient + RIDGE * values
 
-    return minimize(objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
+    return scipy.optimize.minimize(
+        objective, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}
+    ).x

@@ -1,6 +1,8 @@
 """Running the three stages from a command, without a daemon."""
 
+import os
 import socket
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,18 +15,25 @@ from recourse_assets.defs.assets import MISTAKE
 from recourse_assets.defs.connections import reusing_connections
 from recourse_assets.defs.housekeeping import HOST_TAG, clear_up
 from recourse_assets.defs.instance import open_instance
-from recourse_assets.defs.jobs import ASSETS_OF, FULL, NIGHTLY, nothing_changed
+from recourse_assets.defs.jobs import ASSETS_OF, FULL, NIGHTLY, Stages, nothing_changed
 from recourse_assets.defs.partitions import partition_key
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.graph import assets_per, fits_models, learns_its_cost, needed_for
 from recourse_assets.pipeline.partition import Partition, Watcher
 from recourse_assets.pipeline.project import Project
+from recourse_assets.pipeline.reports import draw_sections_of
+from recourse_assets.pipeline.side_by_side import side_by_side, start_importing
 from recourse_assets.pipeline.unchanged import is_sound, stored_state, unchanged
 
 # Dagster's own log goes to its event store, where the UI shows it.
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 STATE_TAG = "recourse/state"
 """On a run that succeeded: what it left stored. Dagster needn't be told of the same again."""
+MOST_PROCESSES = 4
+SLOW_TO_IMPORT = (
+    __name__, "recourse_assets.defs.build", "recourse_assets.classifiers.trainers",
+    "recourse_assets.search.exact.searcher", "matplotlib.figure", "skops.io", "torch", "xgboost",
+)  # fmt: skip
 
 Result = dg.ExecuteInProcessResult | dg.JobExecutionResult
 
@@ -46,6 +55,7 @@ class RunSummary:
     faults: list[RunFailure]
     dataset: str = ""
     labeller: str = ""
+    seconds: float = 0.0
 
 
 class Launcher:
@@ -61,23 +71,45 @@ class Launcher:
         return assemble(self._project, self._watcher)
 
     def stages(
-        self, selection: Mapping[str, Sequence[str]], *, nightly: bool = False
+        self,
+        selection: Mapping[str, Sequence[str]],
+        *,
+        nightly: bool = False,
+        processes: int | None = None,
     ) -> Iterator[RunSummary]:
         """Each dataset, then its labellers, then the report, whatever has failed before."""
-        jobs = NIGHTLY if nightly else FULL
-        self._idle.clear()
-        for dataset, labellers in selection.items():
-            prepared = self._stage(jobs.datasets, Partition(self._project, dataset))
-            yield prepared
-            for labeller in labellers:
-                partition = Partition(self._project, dataset, labeller)
-                if not prepared.faults:
-                    yield self._stage(jobs.labellers, partition)
-                elif _can_plan_regardless(partition, prepared):
-                    yield self._plans_alone(jobs.labellers, partition)
-        yield self._stage(jobs.report, Partition(self._project))
-        self._record_idle_stages()
+        jobs, processes = NIGHTLY if nightly else FULL, processes or _processes_that_fit()
+        if processes > 1 and self._can_share_out(jobs, selection):
+            start_importing(SLOW_TO_IMPORT)
+            self._definitions  # noqa: B018 (The report needs them, and there is time now.)
+            project = replace(self._project)  # Without its connections.
+            works = {d: partial(_alone, project, jobs, d, selection[d]) for d in selection}
+            yield from side_by_side(works, processes, self._watcher, _lost)
+        else:
+            for dataset, labellers in selection.items():
+                yield from self.dataset_stages(jobs, dataset, labellers)
+        yield _timed(self._stage, jobs.report, Partition(self._project))
+        self.record_idle_stages()
         clear_up(self._instance, self._project)
+
+    def dataset_stages(
+        self, jobs: Stages, dataset: str, labellers: Sequence[str]
+    ) -> Iterator[RunSummary]:
+        yield (prepared := _timed(self._stage, jobs.datasets, Partition(self._project, dataset)))
+        for labeller in labellers:
+            partition = Partition(self._project, dataset, labeller)
+            if not prepared.faults:
+                yield _timed(self._stage, jobs.labellers, partition)
+            elif _can_plan_regardless(partition, prepared):
+                yield _timed(self._plans_alone, jobs.labellers, partition)
+
+    def _can_share_out(self, jobs: Stages, selection: Mapping[str, Sequence[str]]) -> bool:
+        """Only new datasets repay starting processes. Purchases stay in order, under one cap."""
+        project, locations = self._project, self._project.locations
+        spends = any(name in project.paid_labellers for each in selection.values() for name in each)
+        if spends or locations.broker or locations.artifacts.startswith("memory:"):
+            return False
+        return sum(not self._was_run(jobs.datasets, Partition(project, d)) for d in selection) > 1
 
     def _stage(self, job: str, partition: Partition) -> RunSummary:
         """A run, unless an earlier one left things as they still are and should be."""
@@ -105,7 +137,7 @@ class Launcher:
             return bool(self._instance.get_run_ids(alike, limit=1))
         return False
 
-    def _record_idle_stages(self) -> None:
+    def record_idle_stages(self) -> None:
         """One small run, so that the UI shows that they were looked at."""
         if self._idle:
             with reusing_connections(self._instance.root_directory):
@@ -114,6 +146,7 @@ class Launcher:
                     self._instance,
                     tags={HOST_TAG: socket.gethostname()},
                 )
+        self._idle = []
 
     def run(
         self,
@@ -156,6 +189,34 @@ class Launcher:
             return partial(execute_on_workers, self._project, job, self._watcher)
         in_process = self._definitions.resolve_job_def(job).execute_in_process
         return partial(in_process, raise_on_error=False)
+
+
+def _processes_that_fit() -> int:
+    """One more than the cores, so that the last dataset doesn't run alone."""
+    cores = os.cpu_count() or 1
+    return 1 if cores == 1 else min(cores + 1, MOST_PROCESSES)
+
+
+def _alone(
+    project: Project, jobs: Stages, dataset: str, labellers: Sequence[str], watcher: Watcher
+) -> Iterator[RunSummary]:
+    launcher = Launcher(project, watcher)
+    yield from launcher.dataset_stages(jobs, dataset, labellers)
+    launcher.record_idle_stages()
+    draw_sections_of(project, dataset)
+
+
+def _lost(dataset: str, code: int) -> RunSummary:
+    message = (
+        f"The process for {dataset} ended with code {code}. If memory ran out, "
+        "run again with --processes 1."
+    )
+    return RunSummary([], [], [], [RunFailure(message, mistake=False)], dataset)
+
+
+def _timed(stage: Callable[..., RunSummary], job: str, partition: Partition) -> RunSummary:
+    started = time.monotonic()
+    return replace(stage(job, partition), seconds=time.monotonic() - started)
 
 
 def _learns_on_the_side(partition: Partition) -> bool:

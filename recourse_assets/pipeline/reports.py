@@ -13,7 +13,7 @@ from recourse_assets.pipeline.recipes import Recipe, fingerprint_of
 from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.step import Step
 from recourse_assets.report.status import Asset, Subject
-from recourse_assets.report.writing import write_report
+from recourse_assets.report.writing import draw_sections, write_report
 from recourse_assets.storage.artifacts import Artifact
 
 
@@ -24,6 +24,12 @@ def _report(scope: Scope) -> Artifact:
 
 
 REPORT = Recipe(_report)
+
+
+def draw_sections_of(project: Project, dataset: str) -> None:
+    """Ahead of the report, which then finds them stored."""
+    subjects = [subject for subject in _subjects(project) if subject.dataset == dataset]
+    draw_sections(subjects, project.artifacts)
 
 
 def _subjects(project: Project) -> Iterator[Subject]:

@@ -38,12 +38,9 @@ def write_report(
     found, path = list(_survey(subjects, store)), home / PAGE
 
     def build() -> Contents:
-        informed = {
-            s.subject.dataset for s in found if isinstance(s, Status) and s.has_informed_cost
-        }
         sections = []
-        for each in found:
-            sections.append(each if isinstance(each, Section) else _section(each, store, informed))
+        for each in _sections(found, store):
+            sections.append(each)
             progress(len(sections), len(found))
         return _contents(sections, path, spending)
 
@@ -52,6 +49,16 @@ def write_report(
     if not path.is_file() or file_digest(path) != artifact.version_of(PAGE)[0]:
         write_atomically(path, artifact.file(PAGE))
     return artifact
+
+
+def draw_sections(subjects: Sequence[Subject], store: ArtifactStore) -> list[Section]:
+    return list(_sections(list(_survey(subjects, store)), store))
+
+
+def _sections(found: Sequence[Status | Section], store: ArtifactStore) -> Iterator[Section]:
+    informed = {s.subject.dataset for s in found if isinstance(s, Status) and s.has_informed_cost}
+    for each in found:
+        yield each if isinstance(each, Section) else _section(each, store, informed)
 
 
 def _survey(subjects: Sequence[Subject], store: ArtifactStore) -> Iterator[Status | Section]:

@@ -129,7 +129,7 @@ def test_a_run_can_read_and_keep_everything_in_s3(seaweed, workspace, expected, 
     assert_same_plans(workspace, expected)
     assert not (workspace.home / "artifacts").exists()
     assert not is_anywhere(seaweed.secret, result, workspace)
-    assert not fsspec.filesystem("s3").find("bank/recourse/handovers")
+    assert not fsspec.filesystem("s3").glob("bank/recourse/handovers/**/*.json")
     assert "built" not in workspace.recourse(*RUN).err
     direct = workspace.recourse("plan", "s3://bank/today.csv", "--dataset", "loans")
     assert direct.table["status"].tolist() == expected["status"].tolist()

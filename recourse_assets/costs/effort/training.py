@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from scipy.optimize import Bounds, minimize
+import scipy  # It loads its optimisers on first use, which a run that fits nothing never makes.
 from threadpoolctl import ThreadpoolController
 
 from recourse_assets.arrays import Floats, Mask
@@ -138,12 +138,12 @@ class Problem:
         options = {"ftol": TOLERANCE, "maxiter": MAX_ITERATIONS}
         # Sums on one thread have one order, so that a fit is the same on any number of cores.
         with _thread_pools().limit(limits=1):
-            result = minimize(
+            result = scipy.optimize.minimize(
                 scaled,
                 start / units,
                 jac=True,
                 method="L-BFGS-B",
-                bounds=Bounds(floors),
+                bounds=scipy.optimize.Bounds(floors),
                 options=options,
             )
         if result.nit >= MAX_ITERATIONS or not np.isfinite(result.fun):
