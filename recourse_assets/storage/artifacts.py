@@ -146,7 +146,7 @@ def _opened(place: Url) -> tuple[fsspec.AbstractFileSystem, str]:
     files, root = file_system(place)
     with suppress(FileNotFoundError):
         files.ls(root)
-    return files, root.rstrip("/")
+    return files, root
 
 
 class ArtifactStore:
