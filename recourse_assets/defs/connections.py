@@ -31,7 +31,7 @@ def reusing_connections(folder: str) -> Iterator[None]:
         try:
             return idle[file].pop()
         except IndexError:
-            shared = options | {"factory": Reusable, "check_same_thread": False}
+            shared: dict[str, Any] = options | {"factory": Reusable, "check_same_thread": False}
         connection = sqlite3.connect(file, **shared)
         connection.file = file
         # With Dagster's write-ahead log, a power cut can cost the last events but damages nothing.
