@@ -1,2 +1,1 @@
-load_from:
-  - python_module: recourse_assets.definitions
+recourse_assets/defs/workspace.yaml

@@ -1,15 +1,17 @@
 """When the nightly evaluation starts."""
 
 import re
+from calendar import monthrange
 from zoneinfo import available_timezones
 
-from pydantic import field_validator
+from pydantic import PositiveInt, field_validator
 
 from recourse_assets.config.base import Section
 
 _SHORTHANDS = ("@hourly", "@daily", "@midnight", "@weekly", "@monthly", "@yearly", "@annually")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_LEAP_YEAR = 2000
 _FIELDS = {
     "minute": [*range(60)],
     "hour": [*range(24)],
@@ -24,6 +26,8 @@ class NightlySettings(Section):
 
     cron: str = "0 2 * * *"
     timezone: str = "UTC"
+    keep_runs: PositiveInt = 14
+    """How many runs of each job and partition Dagster remembers."""
 
     @field_validator("cron")
     @classmethod
@@ -38,8 +42,9 @@ class NightlySettings(Section):
             item = rf"(\*|{value}(-{value})?)(/[1-9][0-9]?)?"
             if not re.fullmatch(f"{item}(,{item})*", field):
                 raise ValueError(f"{field!r} is not a cron {name}; {advice}")
-        if re.fullmatch("3[01] (0?2|feb)", " ".join(fields[2:4])):
-            raise ValueError(f"{line!r} names a day that February lacks; {advice}")
+        days, months = _values(fields[2], "day"), _values(fields[3], "month")
+        if min(days) > max(monthrange(_LEAP_YEAR, month)[1] for month in months):
+            raise ValueError(f"{line!r} never fires, as no such month has such a day; {advice}")
         return line
 
     @field_validator("timezone")
@@ -48,3 +53,16 @@ class NightlySettings(Section):
         if name not in available_timezones():
             raise ValueError(f'{name!r} is not a time zone; use a name such as "Europe/Berlin"')
         return name
+
+
+def _values(field: str, name: str) -> set[int]:
+    """The days or months that a valid field names."""
+    last, values = max(each for each in _FIELDS[name] if isinstance(each, int)), set[int]()
+    for item in field.split(","):
+        span, _, step = item.replace("*", f"1-{last}").partition("/")
+        ends = [_MONTHS.index(end) + 1 if end in _MONTHS else int(end) for end in span.split("-")]
+        start, stop = ends[0], last if step and len(ends) == 1 else ends[-1]
+        # A range that runs backwards wraps round.
+        run = [*range(start, stop + 1)] or [*range(start, last + 1), *range(1, stop + 1)]
+        values.update(run[:: int(step or 1)])
+    return values

@@ -77,7 +77,8 @@ def find_config(path: str | Path | None = None) -> Path | None:
     return default if default.exists() else None
 
 
-def load_config(path: str | Path | None = None) -> Config:
+def load_config(path: str | Path | None = None, text: str | None = None) -> Config:
+    """`text` stands in for what the file holds."""
     built_in = _File()
     for file in sorted(BUNDLED.glob("*.toml")):
         experts = BUNDLED / "experts" / file.name
@@ -86,7 +87,9 @@ def load_config(path: str | Path | None = None) -> Config:
         built_in.datasets.update(part.datasets)
         built_in.labellers.update(part.labellers)
     found = find_config(path)
-    own = _validated(_with_built_ins(_read_toml(found), built_in), found) if found else _File()
+    own = _File()
+    if found:
+        own = _validated(_with_built_ins(_read_toml(found, text), built_in), found)
     return Config(
         path=found,
         datasets={**built_in.datasets, **own.datasets},
@@ -97,12 +100,19 @@ def load_config(path: str | Path | None = None) -> Config:
     )
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def config_text(path: Path) -> str:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise RecourseError(f"{path}: can't read the config: {error.strerror}.") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except UnicodeDecodeError as error:
+        raise RecourseError(f"{path}: not valid TOML in UTF-8: {error}.") from error
+
+
+def _read_toml(path: Path, text: str | None = None) -> dict[str, Any]:
+    try:
+        return tomllib.loads(config_text(path) if text is None else text)
+    except tomllib.TOMLDecodeError as error:
         raise RecourseError(f"{path}: not valid TOML in UTF-8: {error}.") from error
 
 

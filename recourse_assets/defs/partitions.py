@@ -4,6 +4,8 @@ import dagster as dg
 
 from recourse_assets.config.project import Config
 
+PARTITION_TAG = "dagster/partition"
+
 Partitions = dict[str, dg.PartitionsDefinition]
 """By what a step has one artifact `per`."""
 

@@ -1,4 +1,4 @@
-"""What the assets are given: the project, and somewhere to tell of their progress."""
+"""What the assets are given: somewhere to tell of their progress, and to pass values on."""
 
 import json
 import time
@@ -7,11 +7,17 @@ from datetime import timedelta
 from typing import Any
 
 import dagster as dg
+import pandas as pd
 
-from recourse_assets.pipeline.partition import Progress, unwatched
+from recourse_assets.defs.partitions import names_in
+from recourse_assets.pipeline.frames import frame_of
+from recourse_assets.pipeline.partition import Partition, Progress, unwatched
+from recourse_assets.pipeline.project import Project
 from recourse_assets.storage.artifacts import ArtifactStore
 from recourse_assets.storage.atomic import write_atomically
 
+HANDOVER, ARTIFACTS = "handover", "artifacts"
+"""The keys of the two I/O managers."""
 SECONDS_BETWEEN_LOG_LINES = 5
 
 
@@ -53,3 +59,27 @@ class JsonIOManager(dg.IOManager):
 
     def _path(self, context: dg.InputContext | dg.OutputContext) -> str:
         return self._store.path("handovers", *context.get_identifier()) + ".json"
+
+
+class FrameIOManager(dg.IOManager):
+    """Gives our assets to others' as frames. Each step has stored its own artifact."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def handle_output(self, context: dg.OutputContext, obj: None) -> None:
+        pass
+
+    def load_input(self, context: dg.InputContext) -> pd.DataFrame:
+        """Of several partitions, those that are stored, with columns that say which is which."""
+        asset = context.asset_key.path[-1]
+        keys = context.asset_partition_keys if context.has_asset_partitions else [""]
+        partitions = [Partition(self._project, *names_in(key)) for key in keys]  # type: ignore[arg-type]
+        if len(partitions) == 1:
+            return frame_of(partitions[0], asset)
+        frames = [
+            frame_of(each, asset).assign(dataset=each.dataset, labeller=each.labeller)
+            for each in partitions
+            if (stored := each.find(asset)) and not stored.skipped
+        ]
+        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()

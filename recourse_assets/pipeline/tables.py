@@ -1,6 +1,8 @@
 """`raw_dataset`: the table, the people to plan for, the schema and the frozen reference."""
 
+from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -21,10 +23,13 @@ from recourse_assets.datasets.reference import Reference
 from recourse_assets.pipeline.graph import REFERENCE, SCHEMA
 from recourse_assets.pipeline.narrowing import Withheld
 from recourse_assets.pipeline.partition import FEATURES, Partition
-from recourse_assets.pipeline.recipes import Recipe, refresh
+from recourse_assets.pipeline.recipes import Recipe, fingerprint_of, refresh
 from recourse_assets.pipeline.references import frozen_reference
 from recourse_assets.pipeline.scope import Scope
 from recourse_assets.storage.artifacts import Artifact, Contents
+from recourse_assets.storage.fingerprints import file_digest
+
+READ_FROM = "read_from"
 
 
 def _raw_dataset(scope: Scope) -> Artifact:
@@ -36,11 +41,21 @@ def _raw_dataset(scope: Scope) -> Artifact:
     reference = frozen_reference(scope, read)
 
     def build() -> Contents:
-        data = with_reference(read(), reference)
+        origin, data = read_from(scope), with_reference(read(), reference)
         people = people_from_cells(applicants.table(), data) if applicants else population(data)
-        return _contents(data, people)
+        contents = _contents(data, people)
+        return replace(contents, facts={**contents.facts, READ_FROM: origin})
 
     return refresh(scope, build, reference, table.digest, applicants and applicants.digest)
+
+
+def read_from(scope: Scope) -> dict[str, str | None]:
+    """What can be watched for changes without fetching any rows."""
+    sources = {"table": scope.settings.table_source, "applicants": scope.settings.applicants_source}
+    return {"settings": fingerprint_of(scope)} | {
+        name: file_digest(source) if isinstance(source, Path) and not source.is_dir() else None
+        for name, source in sources.items()
+    }
 
 
 def _warns_of_codes(scope: Scope) -> bool:

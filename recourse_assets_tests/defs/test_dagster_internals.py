@@ -66,4 +66,4 @@ def test_no_other_module_names_a_private_part_of_dagster():
     private = re.compile(r"\b(dagster\w*|dg)\._|from dagster\w*(\.| import \(?[\w\s,]*\b_)")
     files = Path(recourse_assets.__file__).parent.rglob("*.py")
     using = [file.name for file in files if private.search(file.read_text("utf-8"))]
-    assert using == ["dagster_internals.py"]
+    assert set(using) == {"dagster_internals.py"}

@@ -32,14 +32,13 @@ def celery_executor(project: Project) -> dg.ExecutorDefinition:
     return on_workers
 
 
-@dg.resource
-def watching_the_run(context: dg.InitResourceContext) -> Watcher:
+def watching_the_run(context: dg.OpExecutionContext) -> Watcher:
     """Stops a step at its next sign of progress once its run has ended, as by Ctrl-C."""
     instance, run_id, looked = context.instance, context.run_id, time.monotonic()
 
     def progress(done: int, total: int) -> None:
         nonlocal looked
-        if instance and run_id and time.monotonic() - looked > BEAT_SECONDS:
+        if time.monotonic() - looked > BEAT_SECONDS:
             looked, run = time.monotonic(), instance.get_run_by_id(run_id)
             if run is None or run.is_finished:
                 raise dg.DagsterExecutionInterruptedError
