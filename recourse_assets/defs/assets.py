@@ -1,7 +1,7 @@
 """Each step of the graph as a Dagster asset."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +14,7 @@ from recourse_assets.config.sources import GivenFrame
 from recourse_assets.defs.choosing import is_swept_along
 from recourse_assets.defs.dagster_internals import Instance
 from recourse_assets.defs.deployment import Deployment
+from recourse_assets.defs.jobs import MISTAKE
 from recourse_assets.defs.metadata import check_result, metadata_of
 from recourse_assets.defs.partitions import names_in
 from recourse_assets.defs.pool import LABELLING_POOL
@@ -34,8 +35,6 @@ from recourse_assets.storage.artifacts import Artifact, ArtifactUnavailableError
 RETRIES = dg.RetryPolicy(max_retries=2, delay=1, backoff=dg.Backoff.EXPONENTIAL)
 # An artifact can be unavailable for a moment, while another run is replacing it.
 TRANSIENT = (OSError, OperationalError, ArtifactUnavailableError)
-MISTAKE = "mistake"
-"""In a failure's metadata: the user can put this right, and needs no traceback."""
 
 
 def pipeline_assets(deployment: Deployment) -> list[dg.AssetsDefinition]:
@@ -113,7 +112,7 @@ class _Asset:
             "check_specs": self._checks,
         }
 
-    def _whole(self, make: Any) -> dg.AssetsDefinition:
+    def _whole(self, make: Callable[[Scope], Artifact]) -> dg.AssetsDefinition:
         deployment, name = self.deployment, self.step.name
         deps: list[Any] = list(map(deployment.key, self.step.sources))
         reads_rows = name == "raw_dataset"

@@ -60,8 +60,8 @@ def _serve_the_report() -> None:
 
 
 def backfilled_with(context: dg.OpExecutionContext, asset: dg.AssetKey) -> set[str]:
-    """The asset's partitions that the run's backfill covers; none if it is no part of one."""
-    name = context.run.tags.get(BACKFILL_TAG)
+    """The asset's partitions in the run's backfill, or in the first one if that is a retry."""
+    name = context.run.tags.get("dagster/root_backfill_id") or context.run.tags.get(BACKFILL_TAG)
     if not (backfill := name and context.instance.get_backfill(name)):
         return set()
     if not backfill.is_asset_backfill:

@@ -10,6 +10,8 @@ from recourse_assets.pipeline.graph import assets_per, leads_to_spending
 if TYPE_CHECKING:
     from recourse_assets.defs.deployment import Deployment
 
+MISTAKE = "mistake"
+"""In a failure's metadata: the user can put this right, and needs no traceback."""
 STAGE_TAG = "recourse/stage"
 """The job's name, on the runs that a command, the schedule or a sensor starts."""
 

@@ -11,11 +11,10 @@ from typing import Any
 
 import dagster as dg
 
-from recourse_assets.defs.assets import MISTAKE
 from recourse_assets.defs.connections import reusing_connections
 from recourse_assets.defs.housekeeping import HOST_TAG, clear_up
 from recourse_assets.defs.instance import open_instance
-from recourse_assets.defs.jobs import ASSETS_OF, FULL, NIGHTLY, Stages, nothing_changed
+from recourse_assets.defs.jobs import ASSETS_OF, FULL, MISTAKE, NIGHTLY, Stages, nothing_changed
 from recourse_assets.defs.partitions import partition_key
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.graph import assets_per, fits_models, learns_its_cost, needed_for

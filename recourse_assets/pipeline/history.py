@@ -18,10 +18,12 @@ _WATCHED = {"gap": "The gap", "no_plan": "The share of rejected people with no p
 
 def _history(scope: Scope) -> Artifact:
     now = datetime.now(UTC)
-    return refresh(scope, lambda: _contents(scope, now), now.date(), issued.listing(scope))
+    return refresh(scope, lambda: _contents(scope, now), now.date())
 
 
-HISTORY = Recipe(_history, skip=lambda scope: scope.get("fairness_allocation").skipped)
+HISTORY = Recipe(
+    _history, skip=lambda scope: scope.get("fairness_allocation").skipped, also=issued.listing
+)
 
 
 def _contents(scope: Scope, now: datetime) -> Contents:

@@ -32,18 +32,19 @@ class _Change:
 def stale_artifacts(project: Project) -> dict[Key, str]:
     """Each that is stored and out of date, with the reason."""
     stale: dict[Key, _Change] = {}
-    stored: list[Artifact] = []
+    shown: list[Artifact] = []
     for partition, asset in _places(project):
         if artifact := partition.find(asset):
             scope = Scope.of(partition, asset)
             if change := _own_change(scope, artifact) or _inherited(partition, artifact, stale):
                 stale[artifact.key] = change
-            stored.append(artifact)
+            if not STEPS[asset].on_request:
+                shown.append(artifact)
     reasons = {key: change.reason for key, change in stale.items()}
     for report in filter(None, map(Partition(project).find, assets_per("project"))):
-        if stale:
+        if any(each.key in stale for each in shown):
             reasons[report.key] = "Some of what it shows is out of date."
-        elif any(each.manifest.created > report.manifest.created for each in stored):
+        elif any(each.manifest.created > report.manifest.created for each in shown):
             reasons[report.key] = "There are newer results."
     return reasons
 
@@ -73,7 +74,7 @@ def _places(project: Project) -> Iterator[tuple[Partition, str]]:
     """Each after its inputs."""
     for dataset in project.config.datasets:
         yield from ((Partition(project, dataset), asset) for asset in assets_per("dataset"))
-        for asset in assets_per("labeller"):
+        for asset in (name for name, step in STEPS.items() if step.per == "labeller"):
             for labeller in project.artifacts.children((asset, dataset)):
                 if labeller in project.config.labellers:
                     yield Partition(project, dataset, labeller), asset

@@ -22,6 +22,7 @@ def test_importing_reads_no_config(workspace, monkeypatch):
         _ = module.defs
 
 
+@pytest.mark.system
 def test_frames_pass_both_ways_and_nothing_of_the_hosts_is_taken(workspace):
     workspace.config.write_text(workspace.config.read_text().replace('path = "loans.csv"\n', ""))
     (workspace.folder / "loans.csv").unlink()

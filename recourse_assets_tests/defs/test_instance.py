@@ -10,6 +10,7 @@ from recourse_assets.defs.instance import DATABASES, open_instance
 from recourse_assets.pipeline.project import Project
 
 
+@pytest.mark.system
 def test_old_runs_go_with_their_files_but_no_assets_last_one(workspace, dagster):
     workspace.set("nightly.keep_runs", 1)
     old, good = (dagster.run("nightly_datasets", "loans", "raw_dataset").run_id for _ in "12")
@@ -27,6 +28,7 @@ def test_old_runs_go_with_their_files_but_no_assets_last_one(workspace, dagster)
     assert [result.run_id for result in results] == [failed, good]
 
 
+@pytest.mark.system
 def test_a_damaged_database_is_named_and_the_remedy_works(workspace, monkeypatch):
     monkeypatch.setenv("DAGSTER_HOME", "")  # So that it is unset again afterwards.
     home, locations = workspace.home / "dagster", Project.open().locations

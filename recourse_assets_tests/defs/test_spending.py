@@ -43,6 +43,7 @@ def test_only_a_launch_that_picks_a_paid_labeller_buys(paid, dagster, workspace,
     assert "10 unpaid requests" in dagster.warnings("labels_complete")[place]
 
 
+@pytest.mark.system
 def test_a_launch_of_every_study_runs_none(paid, dagster, workspace):
     result = dagster.run("run_study", "benchmark", tags=dagster.backfill("study", list(STUDIES)))
     assert result.success

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 import dagster as dg
+import pytest
 from dagster._core.test_utils import create_run_for_test
 
 from recourse_assets.pipeline import cost_models
@@ -57,6 +58,7 @@ def test_one_job_leads_to_the_report_and_to_no_paid_labeller(workspace, loopback
     assert started == ["loans|recorded-llm", "loans|l1", None]
 
 
+@pytest.mark.system
 def test_a_backfill_that_fails_gets_its_report(workspace, dagster):
     (workspace.folder / "loans.csv").unlink()
     tags = dagster.backfill("raw_dataset", ["loans"])
@@ -69,6 +71,7 @@ def test_a_backfill_that_fails_gets_its_report(workspace, dagster):
     assert dagster.shown("report")["open"].url == "/report.html"
 
 
+@pytest.mark.system
 def test_the_night_reads_free_labels_that_were_never_read(workspace, dagster, monkeypatch):
     materialise(workspace.partition(dataset="german"), "raw_dataset")
     seen = []

@@ -37,6 +37,7 @@ def test_a_table_that_is_gone_is_named(workspace):
     assert "loans.csv" in reason
 
 
+@pytest.mark.system
 def test_the_check_warns_of_a_change_until_it_is_undone_or_built(workspace, dagster, monkeypatch):
     monkeypatch.setattr(staleness, "SECONDS_OF_CALM", 0)
 

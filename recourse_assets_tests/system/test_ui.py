@@ -1,56 +1,77 @@
-import os
+"""What only a browser shows. The parts share one server, and each goes on from the last."""
+
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from recourse_assets_tests.browser import chromium_page
 from recourse_assets_tests.system.processes import eventually, running_ui
-from recourse_assets_tests.workspace import loans
 
 pytestmark = pytest.mark.system
 
-WORKSPACE = Path(__file__).parents[2] / "workspace.yaml"
-PATIENCE_MS = 90_000
+PATIENCE_MS = 120_000
 
 
-def test_a_user_sees_lineage_and_results_and_materialises_a_partition(workspace):
-    assert workspace.recourse("run", "--labeller", "l1").code == 0
-    workspace.write_table(loans(654))
-
-    def dagster_dev(command, *options):
-        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        variables = os.environ | {"DAGSTER_HOME": str(workspace.home / "dagster"), "PATH": path}
-        arguments = ["dagster", "dev", "-w", WORKSPACE, *map(str, options)]
-        return subprocess.Popen(arguments, env=variables, start_new_session=True)
-
+def test_a_new_user_gets_from_an_empty_home_to_the_report_and_is_told_the_truth(workspace):
     expect.set_options(timeout=PATIENCE_MS)
-    with running_ui(dagster_dev) as ui, chromium_page(base_url=ui.url) as page:
+    with running_ui(workspace.start) as ui, chromium_page(base_url=ui.url) as page:
         page.set_default_timeout(PATIENCE_MS)
         page.route(lambda url: not url.startswith(ui.url), lambda route: route.abort())
+        launch_the_first_job(page)
+        workspace.set("datasets.loans.allocation.budget", -5)
+        see_the_mistake_while_runs_go_on(page, ui)
+        workspace.set("datasets.loans.allocation.budget", 5)
+        open_the_report(page)
+        see_the_results(page)
+        see_what_is_stale(page, ui)
 
-        page.goto("/assets/recourse_plans?view=lineage&lineageScope=neighbors")
-        for neighbour in ("cost_models", "classifier", "fairness_allocation"):
-            expect(page.get_by_text(neighbour, exact=True).first).to_be_visible()
 
-        page.goto("/assets/fairness_allocation?view=events")
-        expect(page.get_by_role("row", name=re.compile(r"^people 600"))).to_be_visible()
-        page.get_by_text("Show Markdown").click()
-        picture = page.locator("img[src^='data:image/png']")
-        eventually(lambda: picture.evaluate("image => image.naturalWidth"))
+def launch_the_first_job(page):
+    page.goto("/jobs")
+    page.get_by_text("from_table_to_report").first.click()
+    page.get_by_role("button", name="Materialize all").first.click()
+    page.get_by_text("Select a partition").click()
+    page.get_by_role("menuitem", name="loans").click()
+    page.get_by_text("Partition selection").click()
+    with page.expect_response(re.compile("op=Launch")):
+        page.get_by_role("button", name="Launch").click()
 
-        page.goto("/assets/raw_dataset")
-        page.get_by_role("button", name="Materialize").first.click()
-        page.get_by_text("Select a partition").click()
-        page.get_by_role("menuitem", name="loans").click()
-        page.get_by_text("Partition selection").click()
-        with page.expect_response(re.compile("op=Launch")):
-            page.get_by_role("button", name="Launch").click()
-        eventually(lambda: [r for r in ui.runs("__ASSET_JOB") if r["status"] == "SUCCESS"])
 
-        page.goto("/assets/raw_dataset?view=events")
-        expect(page.get_by_role("row", name="dagster/row_count 654")).to_be_visible()
-        expect(page.get_by_role("row", name="preview").first).to_contain_text("housing")
+def see_the_mistake_while_runs_go_on(page, ui):
+    page.goto("/deployment/locations")
+    page.get_by_text("View error").first.click()
+    expect(page.get_by_text(re.compile("allocation.budget: .* found -5")).first).to_be_visible()
+    page.goto("about:blank")  # An open page keeps the server busy.
+    eventually(lambda: [r for r in ui.runs("write_report") if r["status"] == "SUCCESS"], 400)
+    assert [run["status"] for run in ui.runs("label_and_plan")] == ["SUCCESS"] * 2
+
+
+def open_the_report(page):
+    page.goto("/assets/report")
+    link = page.get_by_role("link", name="/report.html", exact=True).first
+    assert link.get_attribute("href") == "/report.html", "A port here would not be forwarded."
+    with page.context.expect_page() as opened:
+        link.click()
+    expect(opened.value.locator("body")).to_contain_text("Savings in thousands")
+    assert opened.value.locator("img").first.evaluate("image => image.naturalWidth")
+    opened.value.close()
+
+
+def see_the_results(page):
+    page.goto("/assets/fairness_allocation?view=partitions&partition=loans%7Cl1")
+    expect(page.get_by_role("row", name="preview").first).to_contain_text("Savings in thousands")
+    expect(page.get_by_role("row", name=re.compile(r"^people 600"))).to_be_visible()
+    page.get_by_text("Show Markdown").click()
+    picture = page.locator("img[src^='data:image/png']")
+    eventually(lambda: picture.evaluate("image => image.naturalWidth"))
+
+
+def see_what_is_stale(page, ui):
+    page.goto("about:blank")
+    eventually(lambda: ui.runs("staleness_marked"))
+    page.goto("/assets/fairness_allocation?view=checks")
+    expect(page.get_by_text("Stale. Its settings")).to_be_visible()
+    page.goto("/assets/fairness_allocation?view=lineage&lineageScope=neighbors")
+    for checks in ("3 / 3 Passed", "0 / 1 Passed", "1 / 2 Passed"):  # Plans, allocation, history.
+        expect(page.get_by_text(checks)).to_be_visible()
