@@ -86,8 +86,9 @@ def reasons(data: Dataset) -> None:
     ]:
         scorer, people = read_model(model, data), data.X.sample(count, replace=True, random_state=0)
         decision, rows = Decision(scorer, data), encode(people, data.features)
-        Reasons(decision).table(rows[:5])
-        seconds = timed(partial(Reasons(decision).table, rows))[1]
+        prepared = Reasons(decision)
+        prepared.table(rows[:100])
+        seconds = timed(partial(prepared.table, rows))[1]
         print(f"  {name:20}{1e6 * seconds / count:8.1f} µs a person, for {count:,}")
 
 
