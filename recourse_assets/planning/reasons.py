@@ -142,7 +142,7 @@ class Reasons:
                 harm[:, columns] = is_worst * own.sum(axis=1, keepdims=True)
         for rule in np.flatnonzero(broken.any(axis=0)):
             if columns := self._coded.get(self._codes[rule], []):
-                harm[np.ix_(np.flatnonzero(broken[:, rule]), columns)] = 0
+                harm[np.flatnonzero(broken[:, rule])[:, None], columns] = 0
         return harm
 
     @cached_property
