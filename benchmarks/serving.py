@@ -29,7 +29,7 @@ from xgboost import XGBClassifier
 import recourse_assets as ra
 from recourse_assets.config.project import BUNDLED
 
-CLIENTS, PEOPLE, TURNS = 4, 300, 5
+CLIENTS, PEOPLE, TURNS = 4, 200, 3
 Server = tuple[int, int]
 """A process's id, and its port."""
 
@@ -39,7 +39,8 @@ def only_score(model: Any, categories: dict[str, Any], listener: socket.socket) 
 
     @app.post("/v1/advice")
     def score(question: dict[str, dict[str, Any]]) -> float:
-        row = pd.DataFrame([question["person"]])
+        values = question["person"].items()
+        row = pd.DataFrame([{name: np.nan if value is None else value for name, value in values}])
         return float(model.predict_proba(row.astype(categories) if categories else row)[0, 1])
 
     uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
