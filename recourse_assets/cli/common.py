@@ -31,6 +31,10 @@ LabellerOption = Annotated[
     str | None,
     typer.Option(help="Default: recorded-llm where it has labels, else stated prices, else l1."),
 ]
+TemplatesOption = Annotated[
+    Path | None,
+    typer.Option(help="A folder with your sender.txt, legal.txt, letter.txt or letter.html."),
+]
 
 
 def use_config(config: Path | None) -> None:

@@ -12,6 +12,7 @@ from recourse_assets.cli.common import (
     DatasetOption,
     LabellerOption,
     PeopleArgument,
+    TemplatesOption,
     open_project,
     say,
     say_notes,
@@ -27,10 +28,7 @@ def letters(
     out: Annotated[Path, Option(help="A new or empty folder.")],
     people: PeopleArgument = None,
     labeller: LabellerOption = None,
-    templates: Annotated[
-        Path | None,
-        Option(help="A folder with your sender.txt, legal.txt, letter.txt or letter.html."),
-    ] = None,
+    templates: TemplatesOption = None,
     draft: Annotated[
         bool, Option("--draft", help="Mark them as drafts, and count no plan as issued.")
     ] = False,

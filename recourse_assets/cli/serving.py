@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from recourse_assets.cli.common import ConfigOption, LabellerOption, open_project, say, say_notes
+from recourse_assets.cli.common import (
+    ConfigOption,
+    LabellerOption,
+    TemplatesOption,
+    open_project,
+    say,
+    say_notes,
+)
 from recourse_assets.errors import RecourseError
 
 if TYPE_CHECKING:
@@ -31,9 +38,9 @@ def serve(
     ] = None,
     labeller: LabellerOption = None,
     people: Annotated[
-        Path | None, Option(help="A file of people for the desk. Default: the dataset's own.")
+        str | None, Option(help="A file of people for the desk. Default: the dataset's own.")
     ] = None,
-    templates: Annotated[Path | None, Option(help="A folder of your own letter templates.")] = None,
+    templates: TemplatesOption = None,
     time_limit: Annotated[float, Option(help="The most seconds for one search.")] = 0.5,
     host: HostOption = "127.0.0.1",
     allow_host: NamesOption = None,
@@ -82,7 +89,7 @@ def _of_the_home(config: Path | None, dataset: str | None, labeller: str | None)
     if len(names) > 1:
         raise RecourseError(f"Choose one --dataset of {', '.join(names)}.")
     partition = direct.partition_for(project, names[0], labeller)
-    planner, people = direct.planner_of(project, partition.dataset, partition.labeller)
+    planner, people = direct.current_planner(partition), direct.people_of(partition, None)
     return Service(
         planner,
         Applicants(people, planner.data.config),

@@ -59,9 +59,3 @@ def current_planner(partition: Partition) -> Planner:
     current_pricing(partition)
     up_to_date(partition, "classifier")
     return stored_planner(partition)
-
-
-def planner_of(project: Project, dataset: str, labeller: str | None) -> tuple[Planner, People]:
-    """With the dataset's applicants."""
-    partition = partition_for(project, dataset, labeller)
-    return current_planner(partition), tables.stored_people(partition)

@@ -9,7 +9,6 @@ from recourse_assets.datasets.wording import value_for_applicant
 from recourse_assets.errors import RecourseError
 
 _MOST_DECIMALS = 8
-_DERIVED_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Words:
         return self.data.with_derived.features[name].description
 
     def value(self, name: str, value: Any) -> str:
-        digits = _DERIVED_DIGITS if name in self.data.derived else None
+        digits = _digits(value) if name in self.data.derived and value is not None else None
         return value_for_applicant(value, self.data.with_derived.features[name], digits)
 
     def fault(self, error: RecourseError) -> str:
@@ -55,3 +54,8 @@ class Words:
     @property
     def _is_chance(self) -> bool:
         return self.data.config.score == "probability"
+
+
+def _digits(computed: float) -> int:
+    """More where four would make it a round number: 43.004 is over a limit of 43."""
+    return 7 if float(f"{computed:.4g}") == float(f"{computed:.2g}") else 4

@@ -138,3 +138,8 @@ def test_the_approved_see_the_way_to_the_next_tier():
 )
 def test_a_score_near_the_cutoff_is_shown_on_its_own_side(planner, score, cutoff, shown):
     assert Words(planner.data).score(score, cutoff) == shown
+
+
+def test_a_ratio_is_not_rounded_onto_its_limit(planner):
+    shown = [Words(planner.data).value("dti", value) for value in (43.004, 43, 44.6123, None)]
+    assert shown == ["43.004%", "43%", "44.61%", "unknown"]
