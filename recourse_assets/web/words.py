@@ -57,5 +57,6 @@ class Words:
 
 
 def _digits(computed: float) -> int:
-    """More where four would make it a round number: 43.004 is over a limit of 43."""
-    return 7 if float(f"{computed:.4g}") == float(f"{computed:.2g}") else 4
+    """Four, unless that would make it a round number: 43.004 is over a limit of 43."""
+    roundest = float(f"{computed:.2g}")
+    return next((n for n in range(4, 9) if float(f"{computed:.{n}g}") != roundest), 4)

@@ -59,7 +59,7 @@ def test_drafts_and_failures_issue_nothing(today):
 
 def test_single_plans_count_once_a_person_and_plan(workspace):
     partition = workspace.partition()
-    planner = direct.current_planner(partition)
+    planner = direct.current_planner(direct.partition_for(partition.project, "loans", "l1"))
     person = {"savings": 20, "debts": 3, "housing": "rents"}
     advice = planner.advise(person)
     tomorrow = replace(advice, time=advice.time + timedelta(days=1))
