@@ -110,7 +110,7 @@ def test_only_a_named_paid_labeller_buys_and_the_night_never_does(workspace, loo
     [(Fault(401, "invalid API key"), 2, "API key"), ("refusal", 1, "labels_usable failed")],
 )
 def test_labels_that_cannot_be_had_fail_the_run(workspace, loopback_api, fault, code, words):
-    workspace.add_claude(loopback_api, concurrency=2)
+    workspace.add_claude(loopback_api, concurrency=2, max_pairs=5)
     loopback_api.fault_for = lambda request: fault
     result = workspace.recourse("run", "--labeller", "claude")
     assert result.code == code

@@ -40,7 +40,7 @@ def cloud(claude):
 @pytest.mark.parametrize("way", [{}, {"pairs_per_request": 4}, {"reply": "token"}], ids=str)
 def test_a_chat_server_gives_the_same_labels_once_and_for_nothing(claude, local, way):
     claude.buy(8)
-    assert local.buy(8, name="own", **way).dollars == 0
+    assert local.buy(8, **way).dollars == 0
     assert local.read(8, **way).pairs["harder"].equals(claude.read(8).pairs["harder"])
     assert local.buy(8, **way).requests == 0
 

@@ -11,6 +11,7 @@ from alembic.script import ScriptDirectory
 from recourse_assets import RecourseError
 from recourse_assets.labelling.store import LabelStore, database, tables
 from recourse_assets.labelling.store.records import Account, Order, Receipt, Spending
+from recourse_assets_tests.labelling.conftest import Claude
 from recourse_assets_tests.servers import free_port
 
 ACCOUNT = Account("claude", "model", cap=1.0)
@@ -126,6 +127,24 @@ def test_a_full_disk_stops_the_spending_and_loses_no_stored_label(claude, api, s
     assert claude.buy(100).cache_hits == stored
     assert claude.read(100).unanswered == 0
     assert api.repeats <= 4
+
+
+@pytest.mark.parametrize(("bought", "words"), [(True, "step by step"), (False, "Explain your")])
+def test_a_store_that_was_bought_into_keeps_its_wording(
+    data, pairs, api, url, monkeypatch, bought, words
+):
+    with monkeypatch.context() as released:
+        released.setattr(database, "VERSION", "0001")
+        with LabelStore(url) as store, store.database.writing() as connection:
+            if bought:
+                old = {"account": "claude", "model": "any", "holder": "gone", "nanodollars": 1}
+                connection.execute(tables.requests.insert(), {"id": "old", "state": "lost", **old})
+    with LabelStore(url) as store:
+        claude = Claude(data, pairs, store, api)
+        claude.buy(1)
+        assert words in api.requests[0]["system"]
+        claude.buy(1, reply="explanation")
+        assert "Explain your" in api.requests[-1]["system"]
 
 
 def test_replies_wait_for_a_store_that_is_briefly_down(claude, api, store, monkeypatch):

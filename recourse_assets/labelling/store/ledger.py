@@ -160,7 +160,7 @@ class Ledger:
             if ANSWERED not in totals:
                 connection.execute(accounts.insert(), {"name": account.name, "billed": 0})
             totals.update(_totals(connection, *account.former_names))
-            room = round(account.cap * NANO) - sum(totals.values())
+            room = max(0, round(account.cap * NANO) - sum(totals.values()))  # what is free fits
             free = _untouched(connection, orders)
             needed = accumulate(round(order.worst_case * NANO) for order in free)
             fitting = sum(total <= room for total in needed)
