@@ -1,24 +1,29 @@
 """Cost models on the recorded labels: agreement, the price of constraints, and speed.
 
-python benchmarks/costs.py [agreement] [constraints] [speed]
+python benchmarks/costs.py [agreement] [constraints] [speed] [false_beliefs] [memory]
 """
 
+import resource
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import recourse_assets as ra
+from recourse_assets.comparisons.graph import comparison_graph, pairs_of
 from recourse_assets.comparisons.pairs import side
+from recourse_assets.comparisons.synthetic import synthetic_recourses
 from recourse_assets.config.project import BUNDLED
 from recourse_assets.costs.fitting import fit_labels
 from recourse_assets.costs.judgements import encode_labels
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.evaluation.agreement import scores
+from recourse_assets.evaluation.beliefs import beliefs
 
 SIZES = (1920, 600, 150)
 FOLD_SEED = 1  # the settings were chosen on the folds of seed 0
@@ -87,6 +92,43 @@ def timings(data: Dataset, pairs: pd.DataFrame) -> dict[str, float]:
     }
 
 
+def false_beliefs(recorded: Recorded) -> pd.DataFrame:
+    """The share of dependencies marked clear, where the raters' cost has none."""
+    rows, rng = [], np.random.default_rng(0)
+    for data, pairs in recorded:
+        l1 = ra.distance("l1", data)
+        for size, sharpness in product((200, 1000), (2, 8)):
+            drawn, weights = (
+                pairs.sample(size, random_state=rng),
+                rng.lognormal(size=len(data.features)),
+            )
+            a, b = (
+                l1.explain(side(drawn, f"{who}_from"), side(drawn, f"{who}_to")) @ weights
+                for who in "ab"
+            )
+            noisy = sharpness * np.log(a / b) + rng.logistic(size=size)
+            drawn = drawn.assign(harder=np.where(noisy > 0, "a", "b"))
+            stated = beliefs(ra.fit_cost(data, drawn), data, drawn).query("kind == 'dependency'")
+            rows += [(size, sharpness, clear) for clear in stated["clear"]]
+    table = pd.DataFrame(rows, columns=["answers", "sharpness", "clear"])
+    return table.groupby(["answers", "sharpness"])["clear"].agg(["sum", "count"])
+
+
+def memory(_: Recorded) -> pd.DataFrame:
+    """The whole process's peak, so it runs first: 499 numbers and a category of 1,000 levels."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(3000, 499)).round(2)).add_prefix("x")
+    features = {name: {"kind": "real"} for name in table} | {"place": {"kind": "category"}}
+    table = table.assign(place=[f"p{row % 1000}" for row in table.index], y=table.index % 2)
+    data = ra.dataset(table, target="y", favourable=1, features=features)
+    recourses, l1 = synthetic_recourses(data), ra.distance("l1", data)
+    pairs = pairs_of(recourses, comparison_graph(recourses, data.config.comparisons, 0), 2000)
+    a, b = (l1(side(pairs, f"{who}_from"), side(pairs, f"{who}_to")) for who in "ab")
+    took = seconds(lambda: ra.fit_cost(data, pairs.assign(harder=np.where(a > b, "a", "b"))))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    return pd.DataFrame({"s": [took], "GB": [peak]}).round(2)
+
+
 def seconds(work: Callable[[], object]) -> float:
     start = time.process_time()
     work()
@@ -94,7 +136,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, constraints, agreement)}
+    parts = {part.__name__: part for part in (memory, speed, constraints, agreement, false_beliefs)}
     datasets = map(ra.load_dataset, ("adult", "german", "heloc"))
     recorded = [(d, ra.read_pairs(BUNDLED / "labels" / f"{d.name}.csv.gz", d)) for d in datasets]
     with threadpool_limits(1):

@@ -31,6 +31,8 @@ Profile = tuple[float | None, ...]
 Moves = tuple[tuple[int, float, float], ...]
 """The position, old value and new value of each feature that changes."""
 Recourse = tuple[Profile, Moves]
+Drawn = tuple[int, Profile, Moves]
+"""A recourse, after the number of its family."""
 
 
 def synthetic_recourses(data: Dataset) -> pd.DataFrame:
@@ -44,6 +46,12 @@ def synthetic_recourses(data: Dataset) -> pd.DataFrame:
     axes = [_Axis(column, data.features[name].synthetic) for name, column in columns.items()]
     draw = _Draws(axes, data.reference.sample, random.Random(data.config.seed))
     found = list(islice(_distinct_recourses(draw), data.config.comparisons.recourses))
+    return as_table(found, data)
+
+
+def as_table(found: Sequence[Drawn], data: Dataset) -> pd.DataFrame:
+    columns = data.reference.columns
+    axes = [_Axis(column, "any") for column in columns.values()]
     if len(found) < 2:
         raise RecourseError(
             f"Dataset {data.name!r}: its features allow fewer than two different changes, so "
@@ -166,7 +174,7 @@ class _Draws:
         return sorted(options, key=lambda _: self.rng.random())[:count]
 
 
-def _distinct_recourses(draw: _Draws) -> Iterator[tuple[int, Profile, Moves]]:
+def _distinct_recourses(draw: _Draws) -> Iterator[Drawn]:
     seen: set[Recourse] = set()
     family = last_fruitful = 0
     while draw.people and family - last_fruitful < BARREN_FAMILIES:

@@ -1,7 +1,7 @@
 """How synthetic recourses are drawn and paired."""
 
 import math
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -10,6 +10,8 @@ from recourse_assets.config.base import Section
 MAX_RECOURSES = 1_000_000
 MAX_EDGES = 5_000_000
 PAPER_CONNECTIVITY = 0.105
+_FOCUSED_TWINS = {"start_twins": 0.04, "context_twins": 0.06}
+"""Few answers are better spent on how moves compare than on how conditions matter."""
 
 Tree = Literal["kruskal", "prim", "boruvka", "random"]
 
@@ -17,6 +19,8 @@ Tree = Literal["kruskal", "prim", "boruvka", "random"]
 class ComparisonSettings(Section):
     """`[datasets.NAME.comparisons]`"""
 
+    focus: Literal["all", "plans"] = "all"
+    """Any change to anyone, as in the cost paper, or what plans ask of the declined."""
     recourses: int = Field(default=1332, ge=2, le=MAX_RECOURSES)
     tree: Tree = "kruskal"
     connectivity: float | None = Field(default=None, ge=0, le=1)
@@ -34,6 +38,12 @@ class ComparisonSettings(Section):
             share = 0 if self.min_degree else PAPER_CONNECTIVITY
         for_degree = math.ceil(recourses * (self.min_degree or 0) / 2)
         return min(possible, max(recourses - 1, round(share * possible), for_degree))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_follow_the_focus(cls, given: Any) -> Any:
+        is_focused = isinstance(given, dict) and given.get("focus") == "plans"
+        return _FOCUSED_TWINS | given if is_focused else given
 
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from recourse_assets.arrays import Floats
 from recourse_assets.config.faults import faults_in_words
 from recourse_assets.config.labellers import StatedLabeller
-from recourse_assets.config.prices import misfits
+from recourse_assets.config.prices import DESTINATION, misfits
 from recourse_assets.costs.base import PriceList
 from recourse_assets.costs.inputs import encode_change, encode_destinations, moved
 from recourse_assets.costs.stated_checks import DOWN, UP, Inspection
@@ -78,6 +78,17 @@ class StatedCost:
             return self._price_of[name](profiles, np.atleast_2d(ends))
 
         return prices
+
+    def sources(self, name: str) -> set[str]:
+        """The features whose starting values a price reads, also through derived values."""
+        formula, derived = self._price_of[name].formula, self._data.config.derived
+        found = {
+            name if each == DESTINATION else each for each in (formula.names if formula else ())
+        }
+        for each in reversed(derived):
+            if each in found:
+                found.update(derived[each].formula.names)
+        return found
 
     def inspections(
         self, data: Dataset, people: pd.DataFrame | Encoded, limits: Limits, index: Any

@@ -11,6 +11,7 @@ from recourse_assets.costs.fitting import fit_labels
 from recourse_assets.costs.judgements import FOLDS, EncodedLabels, a_minus_b, encode_labels
 from recourse_assets.costs.learned import LearnedCost
 from recourse_assets.costs.probes import Probe
+from recourse_assets.costs.stated import StatedCost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.evaluation.pricing import NOISE, price_probes
 
@@ -31,7 +32,11 @@ def scores(cost: Cost, data: Dataset, labels: EncodedLabels) -> Floats:
 
 
 def held_out_agreement(
-    costs: Mapping[str, Cost], data: Dataset, pairs: pd.DataFrame, seed: int = 0
+    costs: Mapping[str, Cost],
+    data: Dataset,
+    pairs: pd.DataFrame,
+    seed: int = 0,
+    prior: StatedCost | None = None,
 ) -> pd.DataFrame:
     """Every cost on the same fixed test share: cost, agreement, error, test_labels, refitted.
 
@@ -47,12 +52,14 @@ def held_out_agreement(
             scored = scores(cost, data, test)
         elif rest.changed().any():
             refitted = True
-            scored = scores(fit_labels(data, rest, cost.card.model, seed), data, test)
+            scored = scores(fit_labels(data, rest, cost.card.model, seed, prior=prior), data, test)
         rows.append((name, *_mean_and_error(scored), len(scored), refitted))
     return pd.DataFrame(rows, columns=["cost", "agreement", "error", "test_labels", "refitted"])
 
 
-def learning_curve(data: Dataset, pairs: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+def learning_curve(
+    data: Dataset, pairs: pd.DataFrame, seed: int = 0, prior: StatedCost | None = None
+) -> pd.DataFrame:
     """`effort`'s cross-validated agreement by labels trained on: labels, agreement, error."""
     labels = encode_labels(pairs, data.reference.columns)
     folds, rng = (labels.draws() * FOLDS).astype(int), np.random.default_rng(seed)
@@ -64,7 +71,10 @@ def learning_curve(data: Dataset, pairs: pd.DataFrame, seed: int = 0) -> pd.Data
     for share in CURVE_SHARES:
         parts = [(labels.take(order[: round(share * len(order))]), test) for order, test in splits]
         if all(part.changed().any() for part, _ in parts):
-            scored = [scores(fit_labels(data, part, seed=seed), data, test) for part, test in parts]
+            scored = [
+                scores(fit_labels(data, part, seed=seed, prior=prior), data, test)
+                for part, test in parts
+            ]
             size = round(np.mean([len(part) for part, _ in parts]))
             rows.append((size, *_mean_and_error(np.concatenate(scored))))
     types = {"labels": int, "agreement": float, "error": float}

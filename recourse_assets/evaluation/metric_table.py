@@ -14,6 +14,7 @@ from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import DISTANCES, distance
 from recourse_assets.costs.effort.model import Effort
 from recourse_assets.costs.learned import LearnedCost
+from recourse_assets.costs.stated import StatedCost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.evaluation.agreement import held_out_agreement, learning_curve
 from recourse_assets.evaluation.audit import DESIDERATA, Audit, audit
@@ -30,15 +31,19 @@ Tables = dict[str, pd.DataFrame]
 
 
 def label_tables(
-    models: Mapping[str, Cost], data: Dataset, pairs: pd.DataFrame, seed: int = 0
+    models: Mapping[str, Cost],
+    data: Dataset,
+    pairs: pd.DataFrame,
+    seed: int = 0,
+    prior: StatedCost | None = None,
 ) -> Tables:
     """The tables "agreement", "learning_curve" and, if there is an effort model, "beliefs"."""
     tables = {
-        "agreement": held_out_agreement(_with_distances(models, data), data, pairs, seed),
-        "learning_curve": learning_curve(data, pairs, seed),
+        "agreement": held_out_agreement(_with_distances(models, data), data, pairs, seed, prior),
+        "learning_curve": learning_curve(data, pairs, seed, prior),
     }
     if isinstance(models.get("effort"), Effort):
-        tables["beliefs"] = beliefs(models["effort"], data, pairs, seed)
+        tables["beliefs"] = beliefs(models["effort"], data, pairs, seed, prior=prior)
     return tables
 
 

@@ -1,4 +1,4 @@
-"""`synthetic_recourses` and `comparison_graph`."""
+"""`comparison_graph`: which recourses are compared."""
 
 import base64
 import io
@@ -7,12 +7,10 @@ from typing import Literal
 import pandas as pd
 from pydantic import BaseModel
 
-from recourse_assets.comparisons import graph, synthetic
-from recourse_assets.pipeline.graph import REFERENCE
+from recourse_assets.comparisons import graph
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.recipes import Recipe, storing
 from recourse_assets.pipeline.scope import Scope
-from recourse_assets.pipeline.tables import stored_dataset
 from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
 from recourse_assets.storage.fingerprints import fingerprint
 
@@ -30,22 +28,6 @@ class _KeptGraph(BaseModel):
         return pd.read_parquet(io.BytesIO(base64.b64decode(self.parquet_base64)))
 
 
-def _series(scope: Scope) -> str:
-    """The same series gives the same recourses, however many are asked for.
-
-    It is part of the key of a kept graph, which paid pairs hang on, so it never changes.
-    """
-    directions = [(name, {"synthetic": each.synthetic}) for name, each in scope.features().items()]
-    reference = scope.get("raw_dataset").version_of(REFERENCE)
-    return fingerprint(reference, sorted(directions), scope.settings.seed)
-
-
-def _recourses(scope: Scope) -> Contents:
-    recourses = synthetic.synthetic_recourses(stored_dataset(scope))
-    facts = {"series": _series(scope), "count": len(recourses)}
-    return Contents({"recourses": recourses}, facts=facts)
-
-
 def _graph(scope: Scope) -> Contents:
     recourses = scope.get("synthetic_recourses")
     edges = _kept_or_grown(scope, recourses)
@@ -58,7 +40,6 @@ def _graph(scope: Scope) -> Contents:
     )
 
 
-SYNTHETIC_RECOURSES = Recipe(storing(_recourses))
 COMPARISON_GRAPH = Recipe(storing(_graph))
 
 

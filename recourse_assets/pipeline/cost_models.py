@@ -1,6 +1,10 @@
 """`cost_models`: the learned costs, and all that can be said of them from the labels alone."""
 
+from typing import cast
+
+from recourse_assets.config.labellers import StatedLabeller
 from recourse_assets.costs.fitting import fit_models
+from recourse_assets.costs.stated import StatedCost
 from recourse_assets.errors import RecourseError
 from recourse_assets.evaluation.agreement import curve_verdict
 from recourse_assets.evaluation.metric_table import label_tables
@@ -32,6 +36,12 @@ def _skip(scope: Scope) -> str | None:
     return None if usable.passed else f"The labels failed their check: {usable.message}"
 
 
+def _stated(scope: Scope) -> StatedLabeller | None:
+    """The dataset's stated prices, which are the prior."""
+    names, labellers = scope.project.stated_labellers(scope.dataset), scope.project.config.labellers
+    return cast(StatedLabeller, labellers[names[0]]) if names else None
+
+
 def _contents(scope: Scope) -> Contents:
     try:
         return _fitted(scope)
@@ -46,8 +56,10 @@ def _contents(scope: Scope) -> Contents:
 def _fitted(scope: Scope) -> Contents:
     labels = scope.get("labelled_pairs")
     data, pairs, seed = stored_dataset(scope), labels.table("pairs"), scope.settings.seed
-    models = fit_models(data, pairs, seed)
-    tables = label_tables(models, data, pairs, seed)
+    stated = _stated(scope)
+    prior = StatedCost(data, stated.prices, stated.unit) if stated else None
+    models = fit_models(data, pairs, seed, prior)
+    tables = label_tables(models, data, pairs, seed, prior)
     return Contents(
         tables,
         files={model_file(name): model.to_bytes() for name, model in models.items()},
@@ -60,4 +72,4 @@ def _fitted(scope: Scope) -> Contents:
     )
 
 
-COST_MODELS = Recipe(storing(_contents), _skip)
+COST_MODELS = Recipe(storing(_contents), _skip, also=_stated)

@@ -5,7 +5,7 @@ all come from `STEPS`. A step that reads a setting or an artifact that it doesn'
 gets an `UndeclaredError`.
 """
 
-from recourse_assets.pipeline.step import Check, Configured, Input, Step
+from recourse_assets.pipeline.step import Check, Configured, Further, Input, Step
 
 # The files of `raw_dataset`, and the one of `cost_models` that prices plans.
 TABLE = ("table.parquet", "outcomes.parquet")
@@ -49,8 +49,11 @@ PINNED_COST = "cost.pinned.{labeller}"
 PLANNER = (*MODEL, *PLAN_RULES, PINNED_COST, "features", "format", "id")
 """The file of overrides is read by `format`, and names people by `id`."""
 _PRICING = ("kind", "distance", "prices", "unit")
-PRICED_UNDER = ("features", "derived", "actions", "plans")
-"""With every key of the features, what stated prices read and are checked against."""
+_PRICED_UNDER = Further(
+    ("features", "derived", "actions", "plans"),
+    when=lambda partition: partition.labeller_settings.kind == "stated",
+)
+"""What stated prices read, and are checked against."""
 _SHOWN = ("description", "unit", "columns", "protected")
 """Of a feature, what it takes to read its values and put them in words."""
 
@@ -64,6 +67,10 @@ def fits_models(partition: Configured) -> bool:
     """A cost that is given needs no model, though one can be asked for beside a distance."""
     labeller = partition.labeller_settings
     return labeller.learn if labeller.kind == "distance" else labeller.kind != "stated"
+
+
+def focuses_on_plans(partition: Configured) -> bool:
+    return partition.settings.comparisons.focus == "plans"
 
 
 def labels_the_graph(partition: Configured) -> bool:
@@ -105,10 +112,15 @@ _GRAPH = (
         description="Random changes to real people, to be compared in pairs.",
         group="labels",
         per="dataset",
-        recipe="comparisons:SYNTHETIC_RECOURSES",
-        inputs=(Input("raw_dataset", (REFERENCE,)),),
-        settings=("comparisons.recourses", "seed"),
+        recipe="synthetic_recourses:SYNTHETIC_RECOURSES",
+        inputs=(
+            Input("raw_dataset", (*TABLE, REFERENCE), when=focuses_on_plans),
+            Input("raw_dataset", (REFERENCE,), when=lambda each: not focuses_on_plans(each)),
+            Input("classifier", when=focuses_on_plans),
+        ),
+        settings=("comparisons.recourses", "comparisons.focus", "seed"),
         feature_keys=("synthetic",),
+        further=Further((*MODEL, *PLAN_RULES, "features"), when=focuses_on_plans),
     ),
     Step(
         name="comparison_graph",
@@ -139,7 +151,7 @@ _GRAPH = (
         ),
         feature_keys=_SHOWN,
         labeller_keys=("*",),
-        prices=True,
+        further=_PRICED_UNDER,
         spends=True,
         checks=(
             Check("labels_usable", "Few answers were unusable.", blocking=True),
@@ -154,7 +166,7 @@ _GRAPH = (
         per="labeller",
         recipe="cost_models:COST_MODELS",
         inputs=(Input("raw_dataset", (REFERENCE,)), Input("labelled_pairs", when=fits_models)),
-        settings=("cost.models", "experts", "seed"),
+        settings=("cost.models", "experts", "seed", "derived", "features.*.protected"),
         feature_keys=(*_SHOWN, "synthetic"),
         labeller_keys=("kind",),
     ),
@@ -172,7 +184,7 @@ _GRAPH = (
         settings=("cost.fair_bound", PINNED_COST, "experts", "group", "seed"),
         feature_keys=(*_SHOWN, "synthetic"),
         labeller_keys=_PRICING,
-        prices=True,
+        further=_PRICED_UNDER,
         checks=(Check("cost_is_fair", "No group pays much more for the same change."),),
     ),
     Step(
@@ -190,7 +202,7 @@ _GRAPH = (
         settings=PLANNER,
         feature_keys=("*",),
         labeller_keys=_PRICING,
-        prices=True,
+        further=_PRICED_UNDER,
         checks=(
             Check("plans_approved", "Every plan meets the policy and the cutoff.", blocking=True),
             Check("blanks_do_not_drive_rejections", "Few rejections hang on a blank."),
@@ -239,7 +251,7 @@ _GRAPH = (
         settings=(*PLANNER, "description"),
         feature_keys=("*",),
         labeller_keys=_PRICING,
-        prices=True,
+        further=_PRICED_UNDER,
         on_request=True,
     ),
     # It follows these two, but surveys every partition, and fingerprints whatever it finds.

@@ -47,6 +47,13 @@ def replace_reference(partition: Partition, reference: Reference) -> None:
         store.replace_frozen(_key(partition), _document(partition, reference))
 
 
+def times_frozen(partition: Partition) -> int:
+    """For today's features. Resampling raises it, even if the table is the same."""
+    with partition.project.label_store() as store:
+        editions = store.frozen_history(_key(partition))
+    return sum(schema_digest(partition) in edition for edition in editions)
+
+
 def _editions(partition: Partition, newest: str, store: "LabelStore") -> Iterator[_Frozen]:
     """Earlier ones too, so that undoing a change of features brings back the pairs it had."""
     yield _Frozen.model_validate_json(newest)

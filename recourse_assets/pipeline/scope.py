@@ -10,7 +10,6 @@ from recourse_assets.pipeline.graph import (
     FROZEN_WITH_THE_REFERENCE,
     NAMED_IN_MESSAGES,
     NO_BEARING_ON_ANSWERS,
-    PRICED_UNDER,
     STEPS,
 )
 from recourse_assets.pipeline.narrowing import UndeclaredError, by_content, narrowed
@@ -68,16 +67,17 @@ class Scope(Partition):
 
     @property
     def _setting_keys(self) -> list[str]:
-        keys = (*self.step.settings, *(PRICED_UNDER if self._states_prices else ()))
+        keys = (*self.step.settings, *self._further)
         return [key.format(labeller=self.labeller) for key in keys]
 
     @property
     def _feature_keys(self) -> Keys:
-        return ("*",) if self._states_prices else self.step.feature_keys
+        return ("*",) if self._further else self.step.feature_keys
 
     @property
-    def _states_prices(self) -> bool:
-        return self.step.prices and self._whole.labeller_settings.kind == "stated"
+    def _further(self) -> Keys:
+        further = self.step.further
+        return further.settings if further and further.when(self._whole) else ()
 
     def _features(self, keys: Keys) -> dict[str, Feature]:
         self._input("raw_dataset")

@@ -37,6 +37,14 @@ class Input:
     when: Callable[[Configured], bool] = lambda partition: True
 
 
+@dataclass(frozen=True)
+class Further:
+    """Settings that a step reads only in some partitions, where it reads every key of a feature."""
+
+    settings: Keys
+    when: Callable[[Configured], bool]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Step:
     """Its fingerprint covers what it declares here, and it can read nothing else."""
@@ -56,8 +64,7 @@ class Step:
     feature_keys: Keys = ()
     """Of each feature, as `raw_dataset` stored it."""
     labeller_keys: Keys = ()
-    prices: bool = False
-    """Under a stated labeller, it also reads the rules that prices are checked against."""
+    further: Further | None = None
     spends: bool = False
     """Whether it can spend money, under a labeller that can."""
     volatile: bool = False
@@ -68,7 +75,7 @@ class Step:
 
     @property
     def sources(self) -> list[str]:
-        return [each.asset for each in self.inputs]
+        return list(dict.fromkeys(each.asset for each in self.inputs))
 
     def inputs_for(self, partition: Configured) -> list[Input]:
         return [each for each in self.inputs if each.when(partition)]

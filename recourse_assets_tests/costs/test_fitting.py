@@ -33,7 +33,7 @@ def test_the_unit_is_the_median_single_change():
 def test_effort_gradient_matches_finite_differences():
     data = shop(experts={"constraint": True, "ranking": {"hardest_first": ["grade", "female"]}})
     labels = encode_labels(draw_pairs(200), data.reference.columns)
-    problem = Problem.of(data, describe(data, labels, "effort", 0), labels)
+    problem = Problem.of(data, describe(data, labels, "effort", 0), labels, None)
     assert problem.twins.any()
     rng = np.random.default_rng(0)
     point, rest = rng.normal(size=len(problem.prior.floors) + 2), (rng.random(200), [2.0], 5.0)

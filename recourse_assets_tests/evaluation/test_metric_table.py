@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recourse_assets.costs.distances import DISTANCES
+from recourse_assets.costs.distances import DISTANCES, distance
 from recourse_assets.costs.fitting import fit_cost, fit_models
 from recourse_assets.costs.judgements import encode_labels
 from recourse_assets.evaluation.agreement import curve_verdict, held_out_agreement, learning_curve
@@ -73,9 +73,24 @@ def test_beliefs_find_the_truth_and_narrow_with_labels():
     assert 1 < trend.low < trend.ratio < trend.high
     owning = sure[sure["feature"].str.startswith("debt") & (sure["given"] == "owner")]
     assert len(owning) == 2
-    assert (owning["high"] < 1).all()
+    assert (owning["ratio"] < 1).all()
+    assert owning["clear"].any()
     widths = [(t["high"] / t["low"])[t["kind"] == "cost"].median() for t in (sure, unsure)]
     assert widths[0] < widths[1]
+
+
+def test_dependencies_that_do_not_exist_are_seldom_clear():
+    def for_anyone(before, after):
+        terms = distance("l1", shop()).explain(before, after).to_numpy() @ [1, 3, 2, 0.2, 4, 9]
+        return terms * rng.lognormal(0, 0.5, len(terms))
+
+    rng, marks = np.random.default_rng(0), []
+    for seed in range(3):
+        pairs = draw_pairs(200, seed, cost=for_anyone)
+        stated = beliefs(fit_cost(shop(), pairs), shop(), pairs, replicates=8)
+        marks += list(stated.query("kind == 'dependency'")["clear"])
+    assert len(marks) > 50
+    assert np.mean(marks) <= 0.1
 
 
 def test_the_curve_rises_and_its_verdict_follows_it():

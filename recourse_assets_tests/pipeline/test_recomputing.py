@@ -65,7 +65,7 @@ def test_a_setting_rebuilds_only_what_depends_on_it(finished, key, value, expect
     ("modules", "expected"),
     [
         (["report", "cli", "defs", "studies"], set()),
-        (["search.exact.branching"], {"recourse_plans"}),
+        (["search.exact.branching"], {"synthetic_recourses", "recourse_plans"}),
         (["allocation.two_groups"], {"fairness_allocation"}),
     ],
 )

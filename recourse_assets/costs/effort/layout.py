@@ -7,14 +7,14 @@ from math import prod
 import numpy as np
 from scipy.sparse import csr_array
 
-from recourse_assets.arrays import Floats, Ints
+from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.costs.effort.model import LOG_LIMIT, FeatureWeights, locate
 from recourse_assets.costs.effort.profile import Profile
 from recourse_assets.costs.inputs import moved
 from recourse_assets.costs.learned import Scale
 from recourse_assets.errors import RecourseError
 
-MAX_WEIGHTS = 500_000
+MAX_WEIGHTS = 6_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,10 @@ class Design:
     def gradient(self, shares: Floats, by_log_total: Floats) -> Floats:
         """From derivatives by the log totals to derivatives by the weights."""
         return self._transposed @ (shares * by_log_total[self.owners])
+
+    @property
+    def touched(self) -> Mask:
+        return np.bincount(self.matrix.indices, minlength=self.matrix.shape[1]) > 0
 
     @cached_property
     def _transposed(self) -> csr_array:

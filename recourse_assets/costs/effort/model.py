@@ -21,6 +21,7 @@ from recourse_assets.costs.learned import LearnedCost, Scale
 from recourse_assets.datasets.encoding import Encoded, encode_amounts
 
 LOG_LIMIT = 30.0  # a term stays within exp(±30), so it is never zero or infinite
+_DENSE_SHARE = 40  # pricing every way for everyone is quicker, while one in so many is wanted
 
 
 class FeatureWeights(NamedTuple):
@@ -60,7 +61,7 @@ class Effort(LearnedCost):
 
     def price_list(self, people: pd.DataFrame | Encoded) -> PriceList:
         encoded = encode_amounts(people, self.card.features)
-        profiles = self._profile(encoded)
+        profiles = self.profile(encoded)
         starts = dict(zip(self.card.features, encoded.T, strict=True))
 
         def prices(name: str, destinations: NDArray[Any]) -> Floats:
@@ -76,6 +77,12 @@ class Effort(LearnedCost):
 
         return prices
 
+    def context_weights(self, name: str, starts: Floats, ends: Floats) -> Floats:
+        """What each entry of the profile adds to the log cost of these moves, on average."""
+        position = list(self.card.features).index(name)
+        _, ways, _ = locate(self.card.features[name], starts[:, position], ends[:, position])
+        return self._weights[name].context[ways].mean(axis=0)
+
     def _price(self, starts: Floats, ends: Floats) -> Floats:
         costs = np.zeros(len(starts))
         for _, rows, terms in self._terms(starts, ends):
@@ -84,17 +91,17 @@ class Effort(LearnedCost):
 
     def _terms(self, starts: Floats, ends: Floats) -> Iterator[tuple[int, Ints, Floats]]:
         """For each feature: its position, the rows that change it, and what they pay."""
-        profiles = self._profile(starts)
+        profiles = self.profile(starts)
         for position, (name, scale) in enumerate(self.card.features.items()):
             start, end, weights = starts[:, position], ends[:, position], self._weights[name]
             rows = np.flatnonzero(moved(start, end))
             if len(rows):
                 origins, ways, sizes = locate(scale, start[rows], end[rows])
-                logs = weights.moves[origins, ways] + (weights.context @ profiles)[ways, rows]
+                logs = weights.moves[origins, ways] + _context(weights, profiles, ways, rows)
                 yield position, rows, _bounded_exp(logs + weights.slopes[ways] * sizes)
 
     @cached_property
-    def _profile(self) -> Profile:
+    def profile(self) -> Profile:
         return Profile(self.card.features, self.arrays["limits"], self.arrays["moments"])
 
     @cached_property
@@ -105,6 +112,12 @@ class Effort(LearnedCost):
             )
             for position, name in enumerate(self.card.features)
         }
+
+
+def _context(weights: FeatureWeights, profiles: Floats, ways: Ints, rows: Ints) -> Floats:
+    if len(weights.context) * profiles.shape[1] < _DENSE_SHARE * len(rows):
+        return (weights.context @ profiles)[ways, rows]
+    return np.einsum("re,er->r", weights.context[ways], profiles[:, rows])
 
 
 def _log_prices(scale: Scale, weights: FeatureWeights, rates: Floats, steps: Floats) -> Floats:

@@ -7,7 +7,7 @@ itself cancels between them, so a slight difference decides. Without this their 
 inflate the effect of context on every other comparison.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -24,10 +24,12 @@ from recourse_assets.costs.effort.constraints import (
 from recourse_assets.costs.effort.layout import Design, Layout
 from recourse_assets.costs.effort.model import Effort
 from recourse_assets.costs.effort.notes import gaps_in_labels
-from recourse_assets.costs.effort.prior import Prior, build_prior
+from recourse_assets.costs.effort.prior import Prior, build_prior, usual_mean
 from recourse_assets.costs.effort.profile import Profile
+from recourse_assets.costs.effort.stated_prior import mean_near
 from recourse_assets.costs.judgements import EncodedLabels, a_minus_b, bradley_terry
 from recourse_assets.costs.learned import Card
+from recourse_assets.costs.stated import StatedCost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 
@@ -39,8 +41,10 @@ PENALTY = 3.0  # on a broken constraint, for each label
 MAX_ROUNDS = 12
 
 
-def fit_effort(data: Dataset, card: Card, labels: EncodedLabels) -> Effort:
-    problem = Problem.of(data, card, labels)
+def fit_effort(
+    data: Dataset, card: Card, labels: EncodedLabels, stated: StatedCost | None
+) -> Effort:
+    problem = Problem.of(data, card, labels, stated)
     return problem.model(problem.solve())
 
 
@@ -57,22 +61,32 @@ class Problem:
     constraints: Constraints | None
 
     @classmethod
-    def of(cls, data: Dataset, card: Card, labels: EncodedLabels) -> "Problem":
+    def of(
+        cls, data: Dataset, card: Card, labels: EncodedLabels, stated: StatedCost | None
+    ) -> "Problem":
         layout = Layout.of(Profile.of(card.features, data.reference.columns, labels.starts))
         binding = binding_claims(data)
+        design = layout.design(labels.starts, labels.ends)
+        constraints = build_constraints(layout, binding)
+        touched = design.touched | (constraints.design.touched if constraints else False)
+        mean, flat = usual_mean(layout), flat_ways(binding)
+        if stated:
+            mean = mean_near(stated, data, layout, mean, flat)
+        prior = build_prior(layout, mean, touched, flat)
         facts = {
             "constraints": tuple(claim.text for claim in binding),
-            "notes": gaps_in_labels(data, labels),
+            "notes": gaps_in_labels(data, labels, stated.prices if stated else ()),
         }
-        return cls(
-            card.model_copy(update=facts),
-            layout,
-            build_prior(layout, flat_ways(binding)),
-            layout.design(labels.starts, labels.ends),
-            labels.targets,
-            _twins(card, labels),
-            build_constraints(layout, binding),
-        )
+        card = card.model_copy(update=facts)
+        return cls(card, layout, prior, design, labels.targets, _twins(card, labels), constraints)
+
+    def doubted(self, rng: np.random.Generator) -> "Problem":
+        """With its prior centred on a draw from it, so that refits differ where labels are few."""
+        prior = self.prior
+        effects = np.maximum(rng.standard_normal(len(prior.floors)), prior.floors)
+        loose = np.sqrt(prior.loose) * rng.standard_normal(len(prior.mean))
+        mean = prior.mean + prior.loadings @ effects + loose
+        return replace(self, prior=replace(prior, mean=mean, floors=prior.floors - effects))
 
     def model(self, point: Floats) -> Effort:
         weights = self._weights(point)
@@ -135,7 +149,7 @@ class Problem:
             return value, gradient * units
 
         floors = np.append(self.prior.floors, [-np.inf, -np.inf]) / units
-        options = {"ftol": TOLERANCE, "maxiter": MAX_ITERATIONS}
+        options = {"ftol": TOLERANCE, "maxiter": MAX_ITERATIONS, "maxcor": _memory(len(start))}
         # Sums on one thread have one order, so that a fit is the same on any number of cores.
         with _thread_pools().limit(limits=1):
             result = scipy.optimize.minimize(
@@ -170,6 +184,11 @@ class Problem:
         by_effect = by_weight @ self.prior.loadings.power(2)
         by_sharpness = np.full(2, 30 * len(self.targets) * SHARPNESS_SPREAD**2)
         return (1 + 0.003 * np.append(by_effect, by_sharpness)) ** -0.5
+
+
+def _memory(coordinates: int) -> int:
+    """How many past steps L-BFGS keeps: fewer where ten would take hundreds of megabytes."""
+    return 10 if coordinates < 500_000 else 4
 
 
 @cache

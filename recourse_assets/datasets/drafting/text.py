@@ -26,6 +26,7 @@ _COMMENTS = {
     "max_step": "about one standard deviation",
     "values": "nearly every row holds one of these",
     "columns": "no row has two of these on",
+    "comparisons": "raters and models compare only what a plan could ask of someone declined",
     "formula": "gives the table's column, which plans now keep in step",
 }
 _SUGGESTIONS = {
@@ -39,6 +40,7 @@ def draft_text(name: str, entry: Mapping[str, Any], proposal: Proposal) -> str:
     rules, left_out = proposal.rules, proposal.left_out
     table = f"datasets.{name}"
     sections = {key: value for key, value in entry.items() if key == "format"}
+    sections["comparisons"] = {"focus": "plans"}
     if isinstance(entry.get("missing"), dict):
         sections["missing"] = entry["missing"]
     lines = [_INTRODUCTION, f"[{table}]"]

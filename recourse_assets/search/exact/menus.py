@@ -25,7 +25,7 @@ choose which."""
 def build_menu(scorer: Scorer, model: Model, data: Dataset, cost: AdditiveCost, task: Task) -> Menu:
     places = np.zeros(task.start.shape, dtype=PLACE)
     places["value"], places["low"], places["high"] = task.start, task.limits.low, task.limits.high
-    parts, is_free = [], ((task.limits.rise > 0) | (task.limits.fall > 0)).any(axis=0)
+    parts, is_free = [], np.any((task.limits.rise > 0) | (task.limits.fall > 0), axis=0)
     for column in range(len(data.features)):
         places["cell"][:, column] = _cells(model, column, task.start[:, column])
         if not is_free[column]:
