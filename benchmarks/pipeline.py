@@ -75,13 +75,14 @@ def beside(release: Path, folder: Path) -> None:
 
 def print_differences(release: ArtifactStore, now: ArtifactStore) -> None:
     compared = [
-        ("recourse_plans", "plans", ["status", "cost", "plan"]),
-        ("fairness_allocation", "chosen", None),
+        ("recourse_plans", "plans", r"^(status|cost|to\..*)$"),
+        ("fairness_allocation", "chosen", "."),
     ]
     for partition in product(DATASETS, ("recorded-llm", "l1")):
         for asset, table, columns in compared:
             old, new = (store.get((asset, *partition)).table(table) for store in (release, now))
-            old, new = (each[columns or old.columns].round(9) for each in (old, new))
+            names = old.filter(regex=columns).columns
+            old, new = (each[names].round(9).astype(object) for each in (old, new))
             differing = old.compare(new)
             where = ", ".join(differing.columns.unique(0))
             print(" / ".join(partition), f"{asset}: {len(differing)} of {len(old)} differ", where)

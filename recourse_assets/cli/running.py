@@ -34,10 +34,12 @@ def run(
     config: ConfigOption = None,
 ) -> None:
     """Materialise the assets through Dagster, print a summary and write the report."""
+    from recourse_assets.cli.processes import get_processes_ready
     from recourse_assets.cli.progress import progress_bar
 
     project = open_project(config)
     selection = _selection(project, dataset, labeller, nightly)
+    processes = get_processes_ready(project, selection, processes)
     outcomes = []
     with progress_bar() as watch:
         watch("Loading")

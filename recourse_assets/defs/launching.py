@@ -1,6 +1,5 @@
 """Running the three stages from a command, without a daemon."""
 
-import os
 import socket
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -21,18 +20,13 @@ from recourse_assets.pipeline.graph import assets_per, fits_models, learns_its_c
 from recourse_assets.pipeline.partition import Partition, Watcher
 from recourse_assets.pipeline.project import Project
 from recourse_assets.pipeline.reports import draw_sections_of
-from recourse_assets.pipeline.side_by_side import side_by_side, start_importing
+from recourse_assets.pipeline.side_by_side import side_by_side
 from recourse_assets.pipeline.unchanged import is_sound, stored_state, unchanged
 
 # Dagster's own log goes to its event store, where the UI shows it.
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 STATE_TAG = "recourse/state"
 """On a run that succeeded: what it left stored. Dagster needn't be told of the same again."""
-MOST_PROCESSES = 4
-SLOW_TO_IMPORT = (
-    __name__, "recourse_assets.defs.build", "recourse_assets.classifiers.trainers",
-    "recourse_assets.search.exact.searcher", "matplotlib.figure", "skops.io", "torch", "xgboost",
-)  # fmt: skip
 
 Result = dg.ExecuteInProcessResult | dg.JobExecutionResult
 
@@ -74,12 +68,11 @@ class Launcher:
         selection: Mapping[str, Sequence[str]],
         *,
         nightly: bool = False,
-        processes: int | None = None,
+        processes: int = 1,
     ) -> Iterator[RunSummary]:
         """Each dataset, then its labellers, then the report, whatever has failed before."""
-        jobs, processes = NIGHTLY if nightly else FULL, processes or _processes_that_fit()
-        if processes > 1 and self._can_share_out(jobs, selection):
-            start_importing(SLOW_TO_IMPORT)
+        jobs = NIGHTLY if nightly else FULL
+        if processes > 1:
             self._definitions  # noqa: B018 (The report needs them, and there is time now.)
             project = replace(self._project)  # Without its connections.
             works = {d: partial(_alone, project, jobs, d, selection[d]) for d in selection}
@@ -101,14 +94,6 @@ class Launcher:
                 yield _timed(self._stage, jobs.labellers, partition)
             elif _can_plan_regardless(partition, prepared):
                 yield _timed(self._plans_alone, jobs.labellers, partition)
-
-    def _can_share_out(self, jobs: Stages, selection: Mapping[str, Sequence[str]]) -> bool:
-        """Only new datasets repay starting processes. Purchases stay in order, under one cap."""
-        project, locations = self._project, self._project.locations
-        spends = any(name in project.paid_labellers for each in selection.values() for name in each)
-        if spends or locations.broker or locations.artifacts.startswith("memory:"):
-            return False
-        return sum(not self._was_run(jobs.datasets, Partition(project, d)) for d in selection) > 1
 
     def _stage(self, job: str, partition: Partition) -> RunSummary:
         """A run, unless an earlier one left things as they still are and should be."""
@@ -188,12 +173,6 @@ class Launcher:
             return partial(execute_on_workers, self._project, job, self._watcher)
         in_process = self._definitions.resolve_job_def(job).execute_in_process
         return partial(in_process, raise_on_error=False)
-
-
-def _processes_that_fit() -> int:
-    """One more than the cores, so that the last dataset doesn't run alone."""
-    cores = os.cpu_count() or 1
-    return 1 if cores == 1 else min(cores + 1, MOST_PROCESSES)
 
 
 def _alone(

@@ -48,14 +48,24 @@ def label_tables(
 
 
 def audit_tables(
-    models: Mapping[str, Cost], data: Dataset, seed: int = 0, truth: str | None = None
+    models: Mapping[str, Cost],
+    data: Dataset,
+    seed: int = 0,
+    truth: str | None = None,
+    known: dict[str, Audit] | None = None,
 ) -> Tables:
     """The table "metrics", a row for each model and distance, and `Audit.tables` for them all.
 
     The MAE forms take the cost named `truth` as the real-valued truth: by default the first.
+    `known` keeps the distances' audits from one call to the next, on the same data and seed.
     """
     costs = _with_distances(models, data)
-    audits = {name: audit(cost, data, people=PEOPLE, seed=seed) for name, cost in costs.items()}
+    known = {} if known is None else known
+    audits = {
+        name: known.get(name) or audit(cost, data, people=PEOPLE, seed=seed)
+        for name, cost in costs.items()
+    }
+    known |= {name: audits[name] for name in DISTANCES}
     truth = truth or next(iter(costs))
     metrics = [
         {"cost": name, "source": "learned" if isinstance(cost, LearnedCost) else "direct"}

@@ -1,5 +1,8 @@
 """`metric_table`: every cost, audited on the newest table."""
 
+from functools import lru_cache
+
+from recourse_assets.evaluation.audit import Audit
 from recourse_assets.evaluation.metric_table import audit_tables, check_fair_cost, with_agreement
 from recourse_assets.pipeline.graph import fits_models
 from recourse_assets.pipeline.pricing import pricing_of, stored_model
@@ -7,8 +10,15 @@ from recourse_assets.pipeline.recipes import Recipe, storing
 from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.tables import stored_dataset
 from recourse_assets.storage.artifacts import Contents, Verdict
+from recourse_assets.storage.fingerprints import fingerprint
 
 _HEADLINE = ("feature_cost", "relative_cost", "dependent_cost", "fair_cost", "agreement")
+
+
+@lru_cache(maxsize=1)
+def _audits_of_distances(inputs: str) -> dict[str, Audit]:
+    """They are the same under each of a dataset's labellers."""
+    return {}
 
 
 def _contents(scope: Scope) -> Contents:
@@ -16,7 +26,12 @@ def _contents(scope: Scope) -> Contents:
     data, pricing = stored_dataset(scope), pricing_of(scope)
     names = scope.get("cost_models").facts.get("models", ()) if fits_models(scope) else ()
     learned = {name: stored_model(scope.get("cost_models"), name) for name in names}
-    tables = audit_tables({pricing.name: pricing.cost(data)} | learned, data, scope.settings.seed)
+    costs, settings = {pricing.name: pricing.cost(data)} | learned, scope.settings
+    table = scope.get("raw_dataset").version
+    known = _audits_of_distances(
+        fingerprint(table, settings.experts, settings.group, settings.seed)
+    )
+    tables = audit_tables(costs, data, settings.seed, known=known)
     if learned:
         tables = with_agreement(tables, scope.get("cost_models").table("agreement"))
     fairness = check_fair_cost(tables, data, pricing.name)

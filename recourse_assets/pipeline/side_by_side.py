@@ -28,7 +28,7 @@ def start_importing(modules: Sequence[str]) -> None:
     """Returns at once."""
     # The server must find the modules that this process does, and not files in the user's folder.
     os.environ.update(PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(sys.path))
-    forkserver.set_forkserver_preload(list(modules))
+    forkserver.set_forkserver_preload(["recourse_assets.pipeline.importing", *modules])
     forkserver.ensure_running()
 
 
@@ -66,7 +66,7 @@ class _Process:
         self.name, self.has_ended = name, False
         self.results: deque[Any] = deque()
         self._pipe, self._far_end = multiprocessing.Pipe(duplex=False)
-        arguments = (work, self._far_end, gc.get_threshold())
+        arguments = (work, self._far_end)
         self.process = multiprocessing.get_context("forkserver").Process(target=_do, args=arguments)
         self._doing = name
         self._watcher: Watcher = lambda doing: unwatched
@@ -101,9 +101,8 @@ class _Process:
                 raise RecourseError(content)
 
 
-def _do(work: Work[Any], pipe: Connection, gc_thresholds: tuple[int, int, int]) -> None:
+def _do(work: Work[Any], pipe: Connection) -> None:
     gc.freeze()
-    gc.set_threshold(*gc_thresholds)
     one_at_a_time = threading.Lock()
 
     def tell(kind: str, content: Any) -> None:

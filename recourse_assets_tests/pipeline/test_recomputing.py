@@ -101,6 +101,16 @@ def test_new_rows_leave_the_pairs_and_costs_alone(finished):
     assert finished.partition().get("raw_dataset").table("outcomes")["holdout"][:600].equals(before)
 
 
+def test_the_distances_are_audited_again_on_new_rows(finished):
+    finished.set("labellers.l1.learn", False)
+    versions = set()
+    for seed in (0, 1):
+        finished.write_table(loans(seed=seed))
+        materialise(finished.partition(), "raw_dataset")
+        versions.add(materialise(finished.partition(), "metric_table").version)
+    assert len(versions) == 2
+
+
 def test_new_applicants_leave_the_classifier_alone(finished):
     finished.write_table(loans(40, seed=2, first_id=9000).drop(columns="BAD"), "today.csv")
     finished.set("datasets.loans.applicants", "today.csv")
