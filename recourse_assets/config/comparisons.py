@@ -27,8 +27,6 @@ class ComparisonSettings(Section):
     min_degree: PositiveInt | None = None
     start_twins: float = Field(default=0.18, ge=0)
     context_twins: float = Field(default=0.32, ge=0)
-    reply: Literal["explanation", "reasoning"] | None = None
-    """What a model is asked for, where its labeller doesn't say."""
 
     def pairs_among(self, recourses: int) -> int:
         """The fewest pairs that a graph on so many recourses has."""

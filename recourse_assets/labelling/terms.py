@@ -62,7 +62,7 @@ def as_asked(
     name: str, labeller: ModelLabeller, data: Dataset, store: LabelStore
 ) -> tuple[ModelLabeller, Dataset]:
     """With the kind of reply settled, and the descriptions that the user chose to keep."""
-    reply = labeller.reply or data.config.comparisons.reply or _default_reply(store)
+    reply = labeller.reply or _default_reply(store)
     terms = stored_terms(data.name, name, store)
     if terms and terms.kept:
         features = {

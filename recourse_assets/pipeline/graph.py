@@ -146,9 +146,7 @@ _GRAPH = (
             Input("comparison_graph", when=labels_the_graph),
         ),
         # A file is matched to the names of the features and actions.
-        settings=(
-            "format", "missing", "seed", "features.*.kind", "actions.*.max", "comparisons.reply",
-        ),
+        settings=("format", "missing", "seed", "features.*.kind", "actions.*.max"),
         feature_keys=_SHOWN,
         labeller_keys=("*",),
         further=_PRICED_UNDER,

@@ -131,7 +131,7 @@ def _present(partition: Partition, store: LabelStore) -> Terms:
     terms = present_terms(partition.labeller, labeller, data, pairs, store)
     # These only put a name to a change, so no step has to declare them.
     config = partition.project.config.dataset(partition.dataset)
-    draws = config.comparisons.model_dump(mode="json", exclude={"reply"})
+    draws = config.comparisons.model_dump(mode="json")
     terms.settings |= {"seed": config.seed} | {f"comparisons.{k}": v for k, v in draws.items()}
     for name, feature in config.features_and_actions.items():
         terms.settings[f"synthetic of {name!r}"] = feature.synthetic

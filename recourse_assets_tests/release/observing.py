@@ -115,9 +115,9 @@ def dagster_names():
     return {kind: sorted(found) for kind, found in names.items()}
 
 
-def question_digests(workspace, api, dataset):
+def question_digests(workspace, api, dataset, **settings):
     """Of all the dataset's recourses and pairs, and of the requests for the first hundred."""
-    workspace.add_claude(api, max_pairs=100, batch=True)
+    workspace.add_claude(api, max_pairs=100, batch=True, **settings)
     succeed(workspace, "estimate", "--dataset", dataset, "--labeller", "claude")
     materialise("label_and_plan", "labelled_pairs", f"{dataset}|claude")
     recourses = stored_table(workspace, "recourses", "synthetic_recourses", dataset)

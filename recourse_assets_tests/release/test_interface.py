@@ -35,5 +35,5 @@ def test_every_config_key_is_still_taken(workspace):
 @pytest.mark.parametrize("dataset", observing.BUNDLED)
 def test_the_bundled_datasets_keep_their_pairs_and_prompts(workspace, loopback_api, dataset):
     """Users have paid for answers to these. If this fails, restore the draws or the prompt."""
-    digests = observing.question_digests(workspace, loopback_api, dataset)
+    digests = observing.question_digests(workspace, loopback_api, dataset, reply="reasoning")
     assert digests == released("questions")[dataset]
