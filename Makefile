@@ -41,8 +41,5 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
 	@echo "Compiling the plan search, once"
-	@scratch=$$(mktemp -d) && cd $$scratch && RECOURSE_HOME= RECOURSE_CONFIG= RECOURSE_BROKER= \
-		RECOURSE_ARTIFACTS= RECOURSE_LABEL_STORE= \
-		"$(CURDIR)/$(BIN)/recourse" plan --dataset heloc --labeller l1 >/dev/null 2>log \
-		&& rm -r $$scratch || { cat $$scratch/log; exit 1; }
+	@cd scripts && RECOURSE_CONFIG= "$(CURDIR)/$(BIN)/python" compile_search.py
 	@touch $@

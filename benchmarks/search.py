@@ -11,6 +11,7 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -83,6 +84,7 @@ def treecf_explainer(model: Any, data: Dataset) -> Explainer:
     rules = [Range(name, *feature.range) for name, feature in data.features.items()]
     rules += [Freeze(name) for name, spec in data.features.items() if spec.action == "fixed"]
     rules += [Monotone(n, "increase") for n, spec in data.features.items() if spec.action == "up"]
+    rules += [Monotone(n, "decrease") for n, spec in data.features.items() if spec.action == "down"]
     return Explainer(
         model,
         normalizers={name: spec.range[1] - spec.range[0] for name, spec in data.features.items()},
@@ -91,16 +93,19 @@ def treecf_explainer(model: Any, data: Dataset) -> Explainer:
     )
 
 
-def treecf_costs(explainer: Explainer, people: pd.DataFrame, warm: bool) -> np.ndarray:
+def treecf_costs(explainer: Explainer, people: pd.DataFrame, **mode: Any) -> Any:
+    """Each person's cost, and whether it is proven."""
     with warnings.catch_warnings(action="ignore"):
         result = explainer.explain_batch(
             people.to_numpy(dtype=float),
             Target.probability(range=(0.5 + 1e-7, 1)),
             backend="exact",
-            warm_start=warm,
             allow_exact_batch=True,
+            **mode,
         )
-    return np.array([record.distance if record.feasible else np.nan for record in result.records])
+    costs = [record.distance if record.feasible else np.nan for record in result.records]
+    proofs = [record.proof in ("optimal", "certified") for record in result.records]
+    return np.array(costs), np.array(proofs)
 
 
 def beside_treecf(title: str, data: Dataset, count: int, shared: int, effort: Any = None) -> None:
@@ -109,10 +114,10 @@ def beside_treecf(title: str, data: Dataset, count: int, shared: int, effort: An
     plans, our_time = ours(model, people, data, ra.distance("l1", data))
     explainer = treecf_explainer(model, data)
     runs = [
-        timed(lambda some, warm=warm: treecf_costs(explainer, some, warm), people.head(shared))
+        timed(partial(treecf_costs, explainer, warm_start=warm), people.head(shared))
         for warm in (True, False)
     ]
-    costs, their_time = min(runs, key=lambda run: run[1])
+    (costs, _), their_time = min(runs, key=lambda run: run[1])
     equal = np.isclose(plans.cost.head(shared), costs, rtol=1e-6, equal_nan=True).sum()
     dearer = (plans.cost.head(shared).fillna(np.inf) > costs * (1 + 1e-6)).sum()
     print(

@@ -227,6 +227,10 @@ class Scorer:
         return (self.form.terms(encoded) == REFUSED) & ~self.form.has_levels & ~np.isnan(encoded)
 
 
+def has_trees(form: Form | None) -> bool:
+    return isinstance(form.members[0][0] if isinstance(form, Folds) else form, Trees)
+
+
 def unseen_as_blank(encoded: Floats, has_levels: Mask) -> Floats:
     return np.where(has_levels & (encoded < 0), np.nan, encoded) if has_levels.any() else encoded
 

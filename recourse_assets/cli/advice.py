@@ -37,6 +37,7 @@ def plan(
     from recourse_assets.cli.progress import progress_bar
     from recourse_assets.pipeline import direct, issued
     from recourse_assets.planning.blanks import blanks_warning
+    from recourse_assets.planning.unproven import unproven_note
     from recourse_assets.planning.versions import record_columns
 
     with progress_bar() as watch:
@@ -58,7 +59,7 @@ def plan(
     print_csv(_numbered(plans).assign(**record_columns(now, versions)))
     counts = plans["status"].value_counts()
     statuses = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
-    say(f"{partition}: {statuses or 'nobody'}.")
+    say(f"{partition}: {statuses or 'nobody'}. {unproven_note(plans) or ''}".rstrip())
 
 
 def allocate(

@@ -9,6 +9,7 @@ from recourse_assets.pipeline.graph import assets_per, learns_its_cost
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import RECORDED, Project
 from recourse_assets.planning.statuses import WITH_PLAN
+from recourse_assets.planning.unproven import unproven_note
 from recourse_assets.report.records import Facts
 from recourse_assets.report.wording import INFORMED, amount, cutoff_text, score_text
 from recourse_assets.report.writing import PAGE
@@ -127,6 +128,9 @@ def _labeller_notes(partition: Partition, planned: list[Partition]) -> Iterator[
         return
     if rising := partition.get("recourse_plans").facts["tier_plans"]:
         yield f"Note: {partition}: {rising:,} of the approved have a plan to their next tier."
+    plans = partition.get("recourse_plans").table("plans", ["status", "cost", "bound"])
+    if unproven := unproven_note(plans):
+        yield f"Note: {partition}: {unproven}"
     past = partition.get("history").facts
     if past["issued_plans"]:
         count = f"{past['still_pass']:,} of {past['issued_plans']:,}"

@@ -35,7 +35,8 @@ class PlanSettings(Section):
     links: tuple[Link, ...] = ()
     rules: tuple[Rule, ...] = ()
     overrides: ConfigPath | None = None
-    node_limit: PositiveInt = 2_000_000
+    node_limit: PositiveInt | None = None
+    """Boxes for one search. With neither limit, a search stops after a fixed amount of work."""
     time_limit: PositiveFloat | None = None
     """Seconds for one search. Unlike `node_limit`, it makes plans depend on the machine."""
 

@@ -50,6 +50,7 @@ from recourse_assets.planning.progress import Progress, ProgressCounter
 from recourse_assets.planning.reasons import Reasons
 from recourse_assets.planning.solving import Solver
 from recourse_assets.planning.versions import versions_of
+from recourse_assets.search.best_effort import compile_search
 
 BATCH = 2**16
 
@@ -127,6 +128,10 @@ class Planner:
     def assess(self, person: Mapping[str, Any] | pd.Series) -> Advice:
         """`advise` with no search for plans. The status is `approved`, `declined` or `unknown`."""
         return self._adviser.assess(person.to_dict() if isinstance(person, pd.Series) else person)
+
+    def warm_up(self) -> None:
+        """Load or compile the whole search now, so that nobody's advice waits for that."""
+        compile_search(self._decision(None))
 
     def with_limits(
         self, *, node_limit: int | None = None, time_limit: float | None = None

@@ -3,6 +3,9 @@
 Whether any plan exists doesn't depend on the cost. So under a cost that doesn't add up, an exact
 search under a plain distance still proves `impossible`, and gives the heuristic a start.
 For a classifier that can't be read, an exact search of the policy alone does the same.
+
+The heuristic's time grows with the model's size, so it is spared where the exact search has
+improved its own plans, as it does under trees.
 """
 
 from dataclasses import dataclass, replace
@@ -11,6 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from recourse_assets.arrays import Floats, Ints
+from recourse_assets.classifiers.forms import has_trees
 from recourse_assets.costs.base import AdditiveCost, Cost
 from recourse_assets.costs.distances import distance
 from recourse_assets.decision.approval import BARE_CUTOFF, Aim, Decision
@@ -28,9 +32,24 @@ def exact_searcher(decision: Decision, cost: Cost | None, threads: int) -> Searc
     """Under `cost` if that adds up, else under a plain distance."""
     from recourse_assets.search.exact.searcher import ExactSearcher
 
+    return ExactSearcher(decision, _additive(cost, decision), threads)
+
+
+def compile_search(decision: Decision) -> None:
+    """Load or compile every kernel that a search under this decision may come to need."""
+    from recourse_assets.search.exact.searcher import ExactSearcher
+
+    decisions = [decision] if decision.scorer.form else []
+    if decision.policy:
+        decisions.append(decision.policy_alone(*decision.policy))
+    for each in decisions:
+        ExactSearcher(each, _additive(None, decision), 1).compile()
+
+
+def _additive(cost: Cost | None, decision: Decision) -> AdditiveCost:
     additive = cost if isinstance(cost, AdditiveCost) else distance("l1", decision.data)
     assert isinstance(additive, AdditiveCost)
-    return ExactSearcher(decision, additive, threads)
+    return additive
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +68,8 @@ class BestEffortSearcher:
         starts = found.chosen.copy()
         if not can_prove:
             self._drop_proofs(found, task, aim)
+        elif has_trees(self.decision.scorer.form):
+            return found
         unproven = np.flatnonzero(~found.proven)
         for first in range(0, len(unproven), PEOPLE_A_TICK):
             rows = unproven[first : first + PEOPLE_A_TICK]

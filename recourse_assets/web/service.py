@@ -52,6 +52,7 @@ class Service:
 
     def warm_up(self) -> None:
         """Loads or compiles the search now, so that no applicant waits for that."""
+        self.planner.warm_up()
         rows = self.data.reference.rows.head(_REHEARSALS)
         for person in rows.to_dict("records"):
             # What is wrong with one of these rows is no reason to turn real people away.

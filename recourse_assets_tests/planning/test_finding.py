@@ -14,7 +14,7 @@ import recourse_assets as ra
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.moves import changed
 from recourse_assets.planning import planner
-from recourse_assets.search.exact import branching
+from recourse_assets.search.exact import driving
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.classifiers import zoo
 from recourse_assets_tests.search.brute_force import (
@@ -64,7 +64,8 @@ def test_a_node_limit_gives_the_best_so_far_and_a_true_bound(tangle, node_limit)
 
 def test_a_time_limit_stops_the_search(tangle, monkeypatch):
     clock = iter(range(10**6))
-    monkeypatch.setattr(branching, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(driving, "EASY_WORK", 0)
+    monkeypatch.setattr(driving, "time", SimpleNamespace(monotonic=lambda: next(clock)))
     assert "optimal" not in set(ra.find_plans(*tangle, time_limit=0.5, threads=1).status.head(1))
 
 

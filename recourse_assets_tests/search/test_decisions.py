@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import recourse_assets as ra
+from recourse_assets.search.exact import driving
 from recourse_assets_tests.classifiers import zoo
 from recourse_assets_tests.search.brute_force import BentCost
 from recourse_assets_tests.search.random_lenders import random_lender
@@ -68,12 +69,18 @@ CASES += [(seed, family) for seed in (20, 21, 22) for family in ("folds of trees
 
 
 @pytest.mark.parametrize(("seed", "family"), CASES)
-def test_statuses_costs_and_reasons_match_enumeration(seed, family):
+def test_statuses_costs_and_reasons_match_enumeration(seed, family, monkeypatch):
     margin = 0.1 * (seed % 2)
     lender, model, data, cost = lending(seed, family, margin=margin)
     people = lender.table.head(PEOPLE)
-    table = ra.Planner(model, data, cost).plans(people, threads=1)
+    planner = ra.Planner(model, data, cost)
+    table = planner.plans(people, threads=1)
     assert (table["status"] != "approved").any()
+    if "trees" in family:
+        monkeypatch.setattr(driving, "EASY_WORK", 0)
+        by_shared_bound = planner.search(people, threads=1)
+        assert list(by_shared_bound["status"]) == list(table["status"])
+        np.testing.assert_allclose(by_shared_bound["cost"], table["cost"], rtol=1e-8)
     broken = ~lender.kept_rules(lender.with_derived(people))
     for (who, row), plans in zip(
         table.iterrows(), enumerated(lender, model, data, cost, people), strict=True

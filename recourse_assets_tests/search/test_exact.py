@@ -86,6 +86,11 @@ def test_each_rule_alone(name, rule):
     assert check(zoo.fitted(name), data, people=8, cutoff=0.7)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rules_combined_under_the_shared_bound(shared_bound, seed):
+    assert check(zoo.fitted("xgboost"), mixed_rules(seed), 8, seed, alternatives=3, margin=0.2)
+
+
 def mixed_rules(seed):
     rng, rules, ties = np.random.default_rng(seed), {}, {}
     for name in rng.choice(list(FEATURE_RULES), 2, replace=False):
@@ -152,7 +157,7 @@ def test_a_fine_grid_under_a_rule_and_a_link(name):
 
 
 @pytest.mark.parametrize("mask_bytes", [leaves.MASK_BYTES, 2**12])
-def test_a_deep_forest_whose_votes_tie_on_the_cutoff(monkeypatch, mask_bytes):
+def test_a_deep_forest_whose_votes_tie_on_the_cutoff(either_bound, monkeypatch, mask_bytes):
     monkeypatch.setattr(leaves, "MASK_BYTES", mask_bytes)
     monkeypatch.setattr(preparing, "_masks_of", {})
     data = loans_with()

@@ -60,12 +60,11 @@ def open_root(model: Model, menu: Menu, work: Work, person: int) -> None:
                 option.gain = model.slopes[0, feature] * (value - place.value)
                 option.gain += terms[cell] - terms[place.cell]
             end += 1
-        work.notes[feature].home = home
+        note = work.notes[feature]
+        note.first, note.last, note.home = first, end - 1, home
         state.dearest += max(options[first].price, options[end - 1].price)
         run = work.boxes[0, feature]
         run.first, run.last, run.masked_first, run.masked_last = first, end - 1, NONE, NONE
-    for word in range(work.reachable.shape[1]):
-        work.reachable[0, word] = -1
 
 
 @kernel
@@ -87,6 +86,14 @@ def corner_price(box: Box, options: Records, notes: Records) -> float:
     total = 0.0
     for feature in range(len(box)):
         total += options[nearest(box, notes, feature)].price
+    return total
+
+
+@kernel
+def count_options(box: Box) -> int:
+    total = 0
+    for feature in range(len(box)):
+        total += box[feature].last - box[feature].first + 1
     return total
 
 
@@ -146,9 +153,6 @@ def split(work: Work, feature: int, cut: int) -> None:
     later, sooner = work.boxes[state.depth], work.boxes[state.depth + 1]
     for each in range(len(later)):
         sooner[each] = later[each]
-    leaves, copy = work.reachable[state.depth], work.reachable[state.depth + 1]
-    for word in range(len(leaves)):
-        copy[word] = leaves[word]
     if (nearest(later, work.notes, feature) <= cut) != state.climbing:
         sooner[feature].last, later[feature].first = cut, cut + 1
     else:

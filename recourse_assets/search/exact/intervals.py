@@ -10,6 +10,8 @@ from recourse_assets.decision.program import HIGH, LOW, START
 from recourse_assets.formulas.intervals import run
 from recourse_assets.search.exact.records import BLANK, NONE, Box, Model, Records
 
+WORK_A_FORMULA_STEP = 30
+
 
 @kernel
 def set_person(places: Records, registers: Records) -> None:

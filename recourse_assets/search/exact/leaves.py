@@ -29,7 +29,7 @@ class LeafMasks:
 
 
 def leaf_masks(trees: Trees, features: Sequence[Feature]) -> LeafMasks:
-    layers = list(_layers(trees))
+    layers = list(split_layers(trees))
     first_leaves, leaf_at_bit = _lay_out(trees, layers)
     thresholds = [
         np.empty(0) if feature.levels else np.unique(trees.threshold[trees.feature == column])
@@ -86,7 +86,7 @@ class _CutTable:
                 )
 
 
-def _layers(trees: Trees) -> Iterator[Ints]:
+def split_layers(trees: Trees) -> Iterator[Ints]:
     """The nodes that split, by depth."""
     nodes = trees.roots
     while len(nodes := nodes[trees.feature[nodes] != LEAF]):

@@ -1,7 +1,8 @@
 """From a decision to the `Model` that the kernels read. Only here do the forms part ways."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -12,18 +13,33 @@ from recourse_assets.classifiers.forms import Folds, Form, Linear, Trees
 from recourse_assets.classifiers.links import Affine, Exp, Interpolate, Link
 from recourse_assets.decision.approval import Decision
 from recourse_assets.search.exact import records
+from recourse_assets.search.exact.forests import forest_of
 from recourse_assets.search.exact.leaves import LeafMasks, leaf_masks
-from recourse_assets.search.exact.records import AXIS, CUT, STAGE, Model
+from recourse_assets.search.exact.records import AXIS, CUT, STAGE, Forest, Model
 
 _masks_of: WeakKeyDictionary[Form, LeafMasks] = WeakKeyDictionary()
+_forest_of: WeakKeyDictionary[Form, Forest] = WeakKeyDictionary()
 
 
-def prepare(decision: Decision) -> Model:
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    model: Model
+    form: Form
+
+    @cached_property
+    def forest(self) -> Forest:
+        """Only hard people need it."""
+        if self.form not in _forest_of:
+            _forest_of[self.form] = forest_of(_joined(_members(self.form)), self.model)
+        return _forest_of[self.form]
+
+
+def prepare(decision: Decision) -> Prepared:
     scorer, data, program = decision.scorer, decision.data.with_derived, decision.for_plans
     form, inputs = scorer.form, list(data.features.values())
     assert form is not None
     folds = form.members if isinstance(form, Folds) else ()
-    members: list[Any] = [member for member, _ in folds] or [form]
+    members = _members(form)
 
     axes = np.zeros(len(inputs), dtype=AXIS)
     columns = data.reference.columns
@@ -50,7 +66,7 @@ def prepare(decision: Decision) -> Model:
     axes["threshold"] = np.cumsum(counts) - counts
     axes["cells"] = np.where(axes["levels"], [len(each.levels) for each in inputs], counts + 1)
     code = program.program.code_for(axes["register"].tolist() + needed if folds else needed)
-    return Model(
+    model = Model(
         axes=axes,
         thresholds=np.concatenate(thresholds),
         folds=len(folds),
@@ -66,6 +82,11 @@ def prepare(decision: Decision) -> Model:
         **_stages([scorer.link, *(link for _, link in folds)]),
         **parts,
     )
+    return Prepared(model, form)
+
+
+def _members(form: Form) -> list[Any]:
+    return [member for member, _ in form.members] if isinstance(form, Folds) else [form]
 
 
 _NO_INTS = np.empty(0, dtype=np.int64)

@@ -33,10 +33,20 @@ def sum_of_best(reachable: Ints, first_leaves: Ints, leaf_values: Floats) -> flo
 
 
 @kernel
+def has_rival(model: Model, reachable: Ints, corner: Ints) -> bool:
+    """Whether any tree can reach a leaf that ranks before the corner's."""
+    rivals = 0
+    for first in model.first_leaves:
+        rivals += best_leaf(reachable, first) != best_leaf(corner, first)
+    return rivals > 0
+
+
+@kernel
 def rule_out_leaves(
     model: Model, box: Box, options: Records, registers: Records, reachable: Ints
-) -> None:
-    """Clear the leaves that the box has lost since its mask was last brought up to date."""
+) -> int:
+    """Clear the leaves that the box has lost since its mask was last used. Returns the work."""
+    spent = len(model.computed) * len(reachable)
     cuts, masks, excluded = model.cuts, model.masks, model.excluded
     for feature in range(len(box)):
         run, axis = box[feature], model.axes[feature]
@@ -47,17 +57,19 @@ def rule_out_leaves(
         low, high = options[run.first].cell, options[run.last].cell
         if axis.levels or low == BLANK:
             _keep_any(options[run.first : run.last + 1], masks, cuts[axis.cut].mask + 1, reachable)
+            spent += (run.last - run.first + 1) * len(reachable)
             continue
         if new_first:
-            _apply_cut(cuts[axis.cut + 1 + low], masks, excluded, reachable)
+            spent += _apply_cut(cuts[axis.cut + 1 + low], masks, excluded, reachable)
         if new_last:
-            _apply_cut(cuts[axis.cut + 2 * axis.cells - high], masks, excluded, reachable)
+            spent += _apply_cut(cuts[axis.cut + 2 * axis.cells - high], masks, excluded, reachable)
     for column in model.computed:
         axis = model.axes[column]
         low, high = cells_of(axis, registers, model.thresholds)
         _keep_cells(
             axis, low, high, registers[axis.register].blank, cuts, masks, excluded, reachable
         )
+    return spent
 
 
 @subroutine
@@ -119,12 +131,13 @@ def mark_best(model: Model, reachable: Ints, corner: Ints, best: Ints, losses: F
 
 
 @kernel
-def _apply_cut(cut: Any, masks: Ints, excluded: Ints, reachable: Ints) -> None:
+def _apply_cut(cut: Any, masks: Ints, excluded: Ints, reachable: Ints) -> int:
     mask = masks[cut.mask]
     for word in range(len(reachable)):
         reachable[word] &= mask[word]
     for position in range(cut.first, cut.stop):
         reachable[excluded[position] >> 6] &= ~(1 << (excluded[position] & 63))
+    return len(reachable) // 2 + 2 * (cut.stop - cut.first)
 
 
 @kernel

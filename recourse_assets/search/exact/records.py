@@ -29,20 +29,20 @@ AGAIN = -2
 LOGISTIC, EXP, AFFINE, INTERPOLATE = range(4)
 
 
-def _record(**fields: type) -> np.dtype[Any]:
+def record(**fields: type) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
 # `price` is the cost with a tie-break. `gain` is what the option adds to a linear model's margin.
-OPTION = _record(value=float, cost=float, price=float, gain=float, cell=int)
+OPTION = record(value=float, cost=float, price=float, gain=float, cell=int)
 # `first` and `last` are options. `masked_*` are those for which leaves were last ruled out.
-RUN = _record(first=np.int32, last=np.int32, masked_first=np.int32, masked_last=np.int32)
+RUN = record(first=np.int32, last=np.int32, masked_first=np.int32, masked_last=np.int32)
 # One person's feature, with the range in which links must leave it.
-PLACE = _record(value=float, cell=int, low=float, high=float)
-# One feature in the search: its option of staying, and how much splitting it is likely to help.
-NOTE = _record(home=int, blame=float)
+PLACE = record(value=float, cell=int, low=float, high=float)
+# One feature in the search: its options, that of staying, and how much a split is likely to help.
+NOTE = record(first=int, last=int, home=int, blame=float)
 # One input of the model.
-AXIS = _record(
+AXIS = record(
     span=float,
     cells=int,
     threshold=int,  # its first row in `thresholds`
@@ -54,10 +54,12 @@ AXIS = _record(
     in_formulas=bool,  # a computed input, a condition or the cutoff depends on its choice
 )
 # The leaves that survive a cut are those of a mask, less `excluded[first:stop]`.
-CUT = _record(mask=np.int32, first=np.int32, stop=np.int32)
+CUT = record(mask=np.int32, first=np.int32, stop=np.int32)
 # One stage of a link. INTERPOLATE goes through `knots[:, first:stop]`, and EXP's scale is its sign.
-STAGE = _record(kind=int, scale=float, shift=float, first=int, stop=int)
-STATE = _record(
+STAGE = record(kind=int, scale=float, shift=float, first=int, stop=int)
+# A tree's node. Cells up to `cell` go left; for an input with levels it is a row of `left_levels`.
+NODE = record(input=np.int32, cell=np.int32, left=np.int32, right=np.int32, blank_left=bool)
+STATE = record(
     person=int,
     depth=int,  # of the top box
     climbing=bool,  # looking for the highest point, not the cheapest
@@ -75,6 +77,14 @@ STATE = _record(
     cap=float,  # on this round's prices
     cleared=float,  # the cap of the last whole round
     dearest=float,  # no point costs more
+    growth=float,  # the share by which the next cap is higher
+    spent=int,  # the work on this person so far, in steps of about a nanosecond
+    spent_before=int,  # this round
+    nodes_before=int,  # this round; NONE until the rounds begin
+    last_round=int,  # the work of the round before
+    pause_spent=int,  # a kernel hands back control at this much work on a person,
+    pause_nodes=int,  # or at this many boxes,
+    pause_person=int,  # or on coming to this person
 )
 
 
@@ -116,6 +126,23 @@ class Model(NamedTuple):
     cuts: Records
     masks: Ints
     excluded: Ints
+
+
+class Forest(NamedTuple):
+    """A model's trees as nodes, for the kernels that walk them."""
+
+    roots: Ints
+    folds: Ints
+    """Each tree's fold."""
+    nodes: Records
+    values: Floats
+    left_levels: Mask
+    first_cells: Ints
+    """In a list of all inputs' cells, where each input's begin, BLANK first, and the last's end."""
+    leaves: int
+    path_lengths: int
+    """The sum of the leaves' depths."""
+    depth: int
 
 
 class Menu(NamedTuple):

@@ -17,13 +17,16 @@ import numpy as np
 
 from recourse_assets.costs.base import AdditiveCost
 from recourse_assets.decision.approval import Aim, Decision
-from recourse_assets.search.exact.branching import Goal, search_menu
+from recourse_assets.decision.limits import limits_of
+from recourse_assets.search.exact.driving import Effort, Goal, compile_kernels, search_menu
 from recourse_assets.search.exact.menus import build_menu, menu_width
-from recourse_assets.search.exact.preparing import prepare
-from recourse_assets.search.exact.records import Menu, Model, Shortlist
+from recourse_assets.search.exact.preparing import Prepared, prepare
+from recourse_assets.search.exact.records import Menu, Shortlist
 from recourse_assets.search.tasks import Found, Task, Tick
 
 DOUBTFUL_POINTS = 512
+LEAVES_FOR_ONE_PASS = 2**16
+"""With so many, listing doubtful points costs less than the risk of searching twice."""
 MENU_ENTRIES = 2**19
 """People times options that a thread prices at once."""
 CHUNKS_A_THREAD = 4
@@ -37,13 +40,15 @@ class ExactSearcher:
     threads: int
 
     def cheapest(self, task: Task, aim: Aim, tick: Tick | None = None) -> Found:
-        listed = self._search(task, Goal(aim), tick)
-        found = self._checked(task, listed, aim)
-        refused = np.flatnonzero(np.isfinite(listed.prices[:, 0]) & ~found.has_plan)
+        found, doubted = Found.nothing(*task.start.shape), np.arange(len(task))
+        if len(self._prepared.model.leaf_values) < LEAVES_FOR_ONE_PASS:
+            listed, tick = self._search(task, Goal(aim), tick), None
+            found = self._checked(task, listed, aim)
+            doubted = np.flatnonzero(np.isfinite(listed.prices[:, 0]) & ~found.has_plan)
         size = LISTED_POINTS // DOUBTFUL_POINTS
-        for first in range(0, len(refused), size):
-            rows = refused[first : first + size]
-            listed = self._search(task[rows], Goal(aim, DOUBTFUL_POINTS))
+        for first in range(0, len(doubted), size):
+            rows = doubted[first : first + size]
+            listed = self._search(task[rows], Goal(aim, DOUBTFUL_POINTS), tick)
             found[rows] = self._checked(task[rows], listed, aim)
         return found
 
@@ -53,28 +58,34 @@ class ExactSearcher:
         found.proven[:] = np.isinf(listed.floor)
         return found
 
+    def compile(self) -> None:
+        """Make the kernels ready, also those that only a hard person needs."""
+        data = self.decision.data
+        blanks = np.full((1, len(data.features)), np.nan)
+        compile_kernels(self._prepared, self._menu(Task.of(blanks, limits_of(data, 1))))
+
     @cached_property
-    def _model(self) -> Model:
+    def _prepared(self) -> Prepared:
         return prepare(self.decision)
 
     def _menu(self, task: Task) -> Menu:
         """A chunk's is dropped with the chunk; a lone person's serves their every search."""
         if self not in task.prepared:
             scorer, data = self.decision.scorer, self.decision.data
-            task.prepared[self] = build_menu(scorer, self._model, data, self.cost, task)
+            task.prepared[self] = build_menu(scorer, self._prepared.model, data, self.cost, task)
         menu: Menu = task.prepared[self]
         return menu
 
     def _search(self, task: Task, goal: Goal, tick: Tick | None = None) -> Shortlist:
-        data = self.decision.data
-        model, settings, stop = self._model, data.config.plans, Event()
+        model, data, stop = self._prepared.model, self.decision.data, Event()
+        effort = Effort.of(data.config.plans, goal, earlier_plans=task.taken.shape[1])
         share = ceil(len(task) / (1 if self.threads == 1 else CHUNKS_A_THREAD * self.threads))
         width = menu_width(model, data, task) if share > 1 else 0
         size = max(1, min(share, MENU_ENTRIES // (1 + width)))
 
         def search_chunk(first: int) -> Shortlist:
             menu = self._menu(task[first : first + size])
-            return search_menu(model, menu, goal, settings.node_limit, settings.time_limit, stop)
+            return search_menu(self._prepared, menu, goal, effort, stop)
 
         chunks = []
         with ThreadPoolExecutor(self.threads) as pool, ExitStack() as leaving:

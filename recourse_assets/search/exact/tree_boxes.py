@@ -3,30 +3,52 @@
 import numpy as np
 
 from recourse_assets.arrays import Ints
-from recourse_assets.compiling import kernel, stage
+from recourse_assets.compiling import entry_point, kernel, stage
 from recourse_assets.search.exact.boxes import choose_split, copy_corner, nearest
+from recourse_assets.search.exact.branching import close_box, goes_on, open_box
 from recourse_assets.search.exact.intervals import blame_sources, cells_of, clear_blame, evaluate
 from recourse_assets.search.exact.links import aim_above, fold_score
 from recourse_assets.search.exact.reachable import (
+    has_rival,
     mark_best,
     rule_out_leaves,
     sum_of_best,
     withheld,
 )
-from recourse_assets.search.exact.records import NONE, Box, Model, Records, Shortlist, Work
+from recourse_assets.search.exact.records import NONE, Box, Menu, Model, Records, Shortlist, Work
 from recourse_assets.search.exact.shortlist import offer
 
 WORTH_WEIGHING = 5
 """With this many inputs in play, weighing their blame saves more time than it takes."""
+WORK_A_WORD, WORK_A_TREE = 4, 6
+
+
+@entry_point
+def advance_masks(model: Model, menu: Menu, work: Work, found: Shortlist) -> None:
+    """Search on, from person to person, until it is time to pause."""
+    state, reachable = work.state[0], work.reachable
+    while goes_on(work, found):
+        feature = cut = NONE
+        if state.depth == NONE:
+            for word in range(reachable.shape[1]):
+                reachable[0, word] = -1
+        if open_box(model, menu, work, found):
+            state.spent += WORK_A_WORD * reachable.shape[1] + WORK_A_TREE * len(model.first_leaves)
+            feature, cut = _examine(model, work, found)
+        if feature != NONE:
+            leaves, copy = reachable[state.depth], reachable[state.depth + 1]
+            for word in range(len(leaves)):
+                copy[word] = leaves[word]
+        close_box(model, work, found, feature, cut)
 
 
 @stage
-def examine_trees(model: Model, work: Work, found: Shortlist) -> tuple[int, int]:
+def _examine(model: Model, work: Work, found: Shortlist) -> tuple[int, int]:
     """Where to split the top box, or NONE twice if it holds nothing more of interest."""
     state, options, notes = work.state[0], work.options, work.notes
     box, reachable = work.boxes[state.depth], work.reachable[state.depth]
     corner, corner_leaves, at_corner = work.points[0], work.spare_masks[0], work.registers[1]
-    rule_out_leaves(model, box, options, work.registers[0], reachable)
+    state.spent += rule_out_leaves(model, box, options, work.registers[0], reachable)
     best = _best_margin(model, reachable, model.margin_error)
     if best <= state.required:
         return NONE, NONE
@@ -40,7 +62,7 @@ def examine_trees(model: Model, work: Work, found: Shortlist) -> tuple[int, int]
             return choose_split(box, options, notes, state.budget)
         for word in range(len(reachable)):
             corner_leaves[word] = reachable[word]
-        rule_out_leaves(model, corner, options, at_corner, corner_leaves)
+        state.spent += rule_out_leaves(model, corner, options, at_corner, corner_leaves)
         state.corner_margin = least = _best_margin(model, corner_leaves, model.margin_error)
         if model.folds and state.doubting:
             least = _best_margin(model, corner_leaves, -model.margin_error)
@@ -50,7 +72,9 @@ def examine_trees(model: Model, work: Work, found: Shortlist) -> tuple[int, int]
             return NONE, NONE  # Nothing here costs less than the corner.
 
     cutoff_may_fall = at_corner[model.cutoff].low > work.registers[0, model.cutoff].low
-    if best <= state.corner_margin and (state.climbing or not cutoff_may_fall):
+    is_flat = best <= state.corner_margin and (state.climbing or not cutoff_may_fall)
+    # A gain too small to show in this sum may still show in the library's.
+    if is_flat and not (state.doubting and has_rival(model, reachable, corner_leaves)):
         return NONE, NONE
     _blame(model, work)
     if cutoff_may_fall:

@@ -1,0 +1,1 @@
+"""The bound under which all trees share one budget."""
