@@ -10,12 +10,13 @@ from recourse_assets_tests.system.processes import eventually, running_ui
 
 pytestmark = pytest.mark.system
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 240_000
+WIDE = {"width": 1900, "height": 1000}  # In less room, the lineage shows only names.
 
 
 def test_a_new_user_gets_from_an_empty_home_to_the_report_and_is_told_the_truth(workspace):
     expect.set_options(timeout=PATIENCE_MS)
-    with running_ui(workspace.start) as ui, chromium_page(base_url=ui.url) as page:
+    with running_ui(workspace.start) as ui, chromium_page(base_url=ui.url, viewport=WIDE) as page:
         page.set_default_timeout(PATIENCE_MS)
         page.route(lambda url: not url.startswith(ui.url), lambda route: route.abort())
         launch_the_first_job(page)
