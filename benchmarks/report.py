@@ -21,7 +21,8 @@ from recourse_assets.pipeline.graph import assets_per
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import PLAIN, RECORDED, Project
 from recourse_assets.pipeline.recipes import materialise
-from recourse_assets.report.writing import ASSET, SECTIONS
+from recourse_assets.report.files import ASSET
+from recourse_assets.report.writing import SECTIONS
 from recourse_assets.storage.artifacts import Contents
 
 PEOPLE = 1_000_000

@@ -80,7 +80,7 @@ def serve(
 
 def _of_the_home(config: Path | None, dataset: str | None, labeller: str | None) -> "Service":
     from recourse_assets.pipeline import direct, issued
-    from recourse_assets.report.writing import PAGE
+    from recourse_assets.report.files import PAGE
     from recourse_assets.web.applicants import Applicants
     from recourse_assets.web.service import Service
 

@@ -10,9 +10,9 @@ from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import RECORDED, Project
 from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.planning.unproven import unproven_note
+from recourse_assets.report.files import PAGE
 from recourse_assets.report.records import Facts
 from recourse_assets.report.wording import INFORMED, amount, cutoff_text, score_text
-from recourse_assets.report.writing import PAGE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,6 +79,8 @@ def _example(planned: list[Partition]) -> Iterator[str]:
             person = plans.iloc[len(plans) // 2]
             who = person["id"] if isinstance(person["id"], str) else f"row {person.name + 1}"
             proof = "proven cheapest" if person["status"] == "optimal" else "the best found"
+            if margin := stored.facts.get("margin"):
+                proof += f" under a margin of {cutoff_text(margin)}"
             if unit := stored.facts.get("unit"):
                 proof += f", at {amount(person['cost'])} {unit}"
             yield (

@@ -12,6 +12,7 @@ import pandas as pd
 from recourse_assets.config.features import Feature
 
 _CURRENCIES = ("$", "€", "£", "¥", "₹")
+_RANGE = re.compile(r"\b(?:to|from)\b|[<>≤≥]", re.IGNORECASE)
 
 
 def value_in_words(value: Any, feature: Feature, digits: int = 6) -> str:
@@ -69,6 +70,8 @@ def change_for_applicant(old: Any, new: Any, feature: Feature, digits: int | Non
         return re.sub("|".join(slots), lambda slot: slots[slot[0]], feature.wording)
     if feature.is_action:
         return f"{feature.description} {end}"
+    if _RANGE.search(f"{start} {end}"):  # Or nobody could tell where "0 to 200" begins.
+        start, end = f"“{start}”", f"“{end}”"
     return f"{feature.description}: from {start} to {end}"
 
 

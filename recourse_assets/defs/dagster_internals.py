@@ -53,10 +53,10 @@ def _serve_the_report() -> None:
     """On the UI's own port, the only one that is sure to be forwarded."""
     from dagster_webserver.webserver import DagsterWebserver
 
-    from recourse_assets.defs.report_page import ROUTE
+    from recourse_assets.defs.report_page import ROUTES
 
     routes = DagsterWebserver.build_routes
-    DagsterWebserver.build_routes = lambda self: [ROUTE, *routes(self)]  # type: ignore[method-assign]
+    DagsterWebserver.build_routes = lambda self: [*ROUTES, *routes(self)]  # type: ignore[method-assign]
 
 
 def backfilled_with(context: dg.OpExecutionContext, asset: dg.AssetKey) -> set[str]:

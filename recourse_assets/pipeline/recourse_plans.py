@@ -3,11 +3,13 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from recourse_assets.comparisons.pairs import side
 from recourse_assets.config.decision import as_written
 from recourse_assets.costs.distances import distance
+from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.decision.approval import Decision
 from recourse_assets.pipeline.classifiers import discard_unless, same_scores, stored_classifier
@@ -28,6 +30,7 @@ from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.tables import stored_dataset, stored_people
 from recourse_assets.planning.blanks import blanks_warning
 from recourse_assets.planning.durability import given_plans, still_approved
+from recourse_assets.planning.notes import SHORT_OF_MARGIN
 from recourse_assets.planning.planner import Planner
 from recourse_assets.planning.statuses import WITH_PLAN
 from recourse_assets.planning.versions import versions_of
@@ -35,6 +38,7 @@ from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
 
 PEOPLE_A_CHUNK = 100_000
 PEOPLE_A_WORKER_CHUNK = 5_000
+PEOPLE_WITHOUT_MARGIN = 1_000
 
 
 def _split(scope: Scope) -> list[Rows]:
@@ -100,8 +104,9 @@ def _contents(scope: Scope) -> Contents:
     warning = blanks_warning(rejected["decisive_blanks"])
     data = stored_dataset(scope)
     decision = stored_classifier(scope, data).decision(data)
+    margin = data.config.margin
     return Contents(
-        {"plans": plans},
+        {"plans": plans} | ({"bare_costs": _bare_costs(scope, data, plans)} if margin else {}),
         facts={
             "people": len(plans),
             "rejected": len(rejected),
@@ -110,6 +115,8 @@ def _contents(scope: Scope) -> Contents:
             "statuses": plans["status"].value_counts().to_dict(),
             "cutoff": as_written(decision.cutoff),
             "approve": data.config.approve,
+            "margin": margin,
+            "short_of_margin": planned["note"].str.contains(SHORT_OF_MARGIN, regex=False).sum(),
             "declined": _declined(decision, rejected),
             "cost": pricing_of(scope).name,
             "unit": pricing_of(scope).unit,
@@ -123,6 +130,21 @@ def _contents(scope: Scope) -> Contents:
             ),
         },
     )
+
+
+def _bare_costs(scope: Scope, data: Dataset, plans: pd.DataFrame) -> pd.DataFrame:
+    """For a sample of the plans, by position, what they cost and would cost with no margin."""
+    planned = np.flatnonzero(plans["status"].isin(WITH_PLAN))
+    sample = np.sort(np.random.default_rng(0).permutation(planned)[:PEOPLE_WITHOUT_MARGIN])
+    config, classifier = data.config, stored_classifier(scope, data)
+    one_plan = config.plans.model_copy(update={"alternatives": 1})
+    bare = data.with_rules(config=config.model_copy(update={"margin": 0.0, "plans": one_plan}))
+    cost = pricing_of(scope).cost(data)
+    planner = Planner(classifier.model, bare, cost, favourable=classifier.favourable)
+    kept = plans["cost"].to_numpy()[sample]
+    found = planner.search(stored_people(scope, sample))["cost"].to_numpy()
+    # A search that proves nothing may miss even the plan that is known.
+    return pd.DataFrame({"cost": kept, "bare_cost": np.fmin(found, kept)}, index=sample)
 
 
 def _scored_as_before(scope: Scope, plans: pd.DataFrame) -> bool:

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from recourse_assets.config.labellers import FileLabeller, StatedLabeller
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.accounts import spending_of
+from recourse_assets.labelling.labels import label_file
 from recourse_assets.pipeline.graph import STEPS, assets_per, leads_to_spending
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import Project
@@ -59,7 +61,26 @@ def subject_of(partition: Partition) -> Subject:
         for name, step in STEPS.items()
         if step.per != "project" and not step.on_request
     }
-    return Subject(partition.project.config, partition.dataset, partition.labeller, assets)
+    config = partition.project.config
+    return Subject(config, partition.dataset, partition.labeller, assets, _applies(partition))
+
+
+def _applies(partition: Partition) -> bool:
+    """A user's own labeller that fits no dataset counts for all, so that the report says why."""
+    project, name = partition.project, partition.labeller
+
+    def fits(dataset: str) -> bool:
+        match project.config.labellers.get(name):
+            case FileLabeller() as labeller:
+                return label_file(labeller, dataset).exists()
+            case StatedLabeller():
+                return name in project.stated_labellers(dataset)
+        return True
+
+    datasets, is_own = project.config.datasets, name in project.config.own_labellers
+    if partition.dataset not in datasets or fits(partition.dataset):
+        return True
+    return is_own and not any(map(fits, datasets))
 
 
 def _sources(step: Step, partition: Partition) -> list[str]:

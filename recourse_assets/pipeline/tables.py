@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from recourse_assets.arrays import Ints
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.loading import (
     dataset_from_cells,
@@ -128,6 +129,6 @@ def stored_dataset(partition: Partition) -> Dataset:
     )
 
 
-def stored_people(partition: Partition, rows: slice = slice(None)) -> People:
+def stored_people(partition: Partition, rows: slice | Ints = slice(None)) -> People:
     raw = partition.get("raw_dataset")
     return People(raw.table("people").iloc[rows], **raw.table("people_details").iloc[rows])

@@ -73,9 +73,9 @@ def label_rows(axes: "Axes", names: Sequence[str]) -> None:
     """Row i lies at y = i, from the top. Its name goes above it, where a long one has room."""
     axes.set(ylim=(len(names) - 0.6, -0.7), yticks=[])
     axes.spines["left"].set_visible(False)
-    for row, name in enumerate(names):
+    for row, name in enumerate(style.labels(names, 54)):
         place = axes.get_yaxis_transform()
-        axes.text(0, row - 0.3, style.label(name, 54), transform=place, fontsize=8.5, va="baseline")
+        axes.text(0, row - 0.3, name, transform=place, fontsize=8.5, va="baseline")
 
 
 def bars(

@@ -15,6 +15,7 @@ from recourse_assets.report.wording import (
     cost_name,
     cost_unit,
     count,
+    quoted,
     share,
 )
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 MOST_FEATURES = 12
 MOST_TRENDS = 4
+BARRED = " (no plan may ask for this)"
 VISIBLE_TREND = 1.05  # the dearest start over the cheapest
 
 
@@ -32,8 +34,19 @@ def rows_of(audit: Result, table: str, cost: str | None = None) -> pd.DataFrame:
     return rows[rows["cost"] == (cost or audit.facts["cost"])]
 
 
-def both_ends(rows: pd.Series, most: int) -> pd.Series:
-    return rows if len(rows) <= most else rows.iloc[np.r_[: most // 2, -(most // 2) : 0]]
+def shown_features(audit: Result, glossary: Glossary) -> dict[str, str]:
+    """Columns and their names: what a plan may change, then what is fixed, each hardest first."""
+    ranked = rows_of(audit, "ranking")["feature"].tolist()
+    allowed = _both_ends([name for name in ranked if not glossary.is_fixed(name)], MOST_FEATURES)
+    fixed = _both_ends(list(filter(glossary.is_fixed, ranked)), MOST_FEATURES - len(allowed))
+    names = {name: glossary.name(name) for name in allowed}
+    return names | {name: f"Fixed: {glossary.name(name)}" for name in fixed}
+
+
+def _both_ends(names: list[str], most: int) -> list[str]:
+    if len(names) <= most:
+        return names
+    return names[: most - most // 2] + names[len(names) - most // 2 :]
 
 
 def feature_chart(audit: Result, glossary: Glossary) -> Chart | None:
@@ -41,8 +54,9 @@ def feature_chart(audit: Result, glossary: Glossary) -> Chart | None:
     everything = rows_of(audit, "ranking").set_index("feature")["mean_cost"]
     if everything.empty:
         return None
-    own = both_ends(everything, MOST_FEATURES)
-    names, series = [glossary.name(name) for name in own.index], {cost_name(cost): own}
+    shown = shown_features(audit, glossary)
+    own, names = everything[list(shown)], list(shown.values())
+    series = {cost_name(cost): own}
     reading = "A longer bar is harder. A step is one standard deviation, or a switch of category."
     if cost != "l1":
         plain = rows_of(audit, "ranking", "l1").set_index("feature")["mean_cost"]
@@ -55,7 +69,7 @@ def feature_chart(audit: Result, glossary: Glossary) -> Chart | None:
     return Chart(
         "The cost of changing each feature",
         reading,
-        "From hardest to easiest: "
+        "The cost of one step: "
         + "; ".join(f"{name} {amount(value)}" for name, value in zip(names, own, strict=True)),
         lambda axes: bars(axes, names, series, amount),
         f"Cost of one step ({cost_unit(audit.facts)})",
@@ -81,7 +95,8 @@ def _trend_chart(name: str, way: str, curve: pd.DataFrame, glossary: Glossary, u
     starts, costs = curve["start"].to_numpy(), curve["mean_cost"].to_numpy()
     levels = glossary.features[name].levels if name in glossary.features else ()
     ends, short = starts[[0, -1]], style.label(glossary.name(name), 34)
-    words = [style.label(levels[int(end)], 24) if levels else _number(end) for end in ends]
+    words = style.labels([levels[int(end)] if levels else _number(end) for end in ends], 24)
+    first, last = map(quoted, words) if levels else words
 
     def draw(axes: "Axes") -> None:
         axes.plot(starts, costs, "o-", markersize=3.5)
@@ -94,9 +109,9 @@ def _trend_chart(name: str, way: str, curve: pd.DataFrame, glossary: Glossary, u
             axes.locator_params("x", integer=True)
 
     return Chart(
-        glossary.move(name, way),
-        f"The same step costs {amount(costs[0])} starting at {words[0]}, and "
-        f"{amount(costs[-1])} starting at {words[1]}. Under L1 the line would be level.",
+        glossary.move(name, way) + ("" if glossary.allows(name, way) else BARRED),
+        f"The same step costs {amount(costs[0])} starting at {first}, and "
+        f"{amount(costs[-1])} starting at {last}. Under L1 the line would be level.",
         f"The cost of one step against its start: {', '.join(map(amount, costs))}.",
         draw,
         f"{short if short == glossary.name(name) else 'Value'} (at the start)",

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.report import cost_charts
-from recourse_assets.report.cost_charts import both_ends, rows_of
+from recourse_assets.report.cost_charts import BARRED, rows_of, shown_features
 from recourse_assets.report.records import Evidence, Result
 from recourse_assets.report.wording import (
     BLANK,
@@ -62,7 +62,7 @@ def chapter(evidence: Evidence) -> dict[str, Any]:
         "constrained": audit.tables["statements"]["constrained"].any(),
         "statements": _table(_statements(audit, glossary)),
         "held": (int(statements["holds"].sum()), len(statements)),
-        "beliefs": _beliefs(learning.tables["beliefs"], glossary) if learning and believes else [],
+        "beliefs": _beliefs(learning.tables["beliefs"], glossary) if learning and believes else {},
     }
 
 
@@ -76,8 +76,8 @@ def _compared(audit: Result) -> list[str]:
 
 def _ranks(audit: Result, evidence: Evidence, glossary: Glossary) -> pd.DataFrame:
     """Tied features share the higher place."""
-    shown = both_ends(rows_of(audit, "ranking")["feature"], cost_charts.MOST_FEATURES).tolist()
-    table = pd.DataFrame({"Feature": [glossary.name(name) for name in shown]})
+    shown = shown_features(audit, glossary)
+    table = pd.DataFrame({"Feature": list(shown.values())})
     if stated := evidence.settings.experts.ranking:
         places = {name: str(place) for place, name in enumerate(stated.hardest_first, start=1)}
         table["Experts"] = [places.get(name, BLANK) for name in shown]
@@ -103,7 +103,10 @@ def _heat_map(audit: Result, glossary: Glossary) -> HeatMap | None:
     return HeatMap(
         [f"{glossary.name(g)}: {clip(at, 60)} against {clip(low, 60)}" for g, at, low in givens],
         [
-            (glossary.move(*move), [_cell(ratios.get((*move, *given))) for given in givens])
+            (
+                glossary.move(*move) + ("" if glossary.allows(*move) else BARRED),
+                [_cell(ratios.get((*move, *given))) for given in givens],
+            )
             for move in moves.to_numpy()
         ],
     )
@@ -186,7 +189,17 @@ def _statements(audit: Result, glossary: Glossary) -> pd.DataFrame:
     return table
 
 
-def _beliefs(beliefs: pd.DataFrame, glossary: Glossary) -> list[list[str]]:
+def _beliefs(beliefs: pd.DataFrame, glossary: Glossary) -> dict[str, Any]:
+    moves = zip(beliefs["feature"], beliefs["direction"], strict=True)
+    allowed = np.array([glossary.allows(*move) for move in moves], dtype=bool)
+    return {
+        kind: {"rows": _strongest(rows, glossary), "all": len(rows)}
+        for kind, rows in (("allowed", beliefs[allowed]), ("barred", beliefs[~allowed]))
+        if len(rows)
+    }
+
+
+def _strongest(beliefs: pd.DataFrame, glossary: Glossary) -> list[list[str]]:
     """Those furthest from "the same", in the model's own order."""
     furthest = np.log(beliefs["ratio"]).abs().nlargest(MOST_ROWS).index
     return [

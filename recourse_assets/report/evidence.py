@@ -5,28 +5,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
 from recourse_assets.config.features import Feature
-from recourse_assets.planning.statuses import WITH_PLAN
-from recourse_assets.report.plan_section import cost_spread
-from recourse_assets.report.records import Build, Evidence, Notice, Plans, Result
+from recourse_assets.report.doubts import doubts
+from recourse_assets.report.plan_reading import PlanFile, plans_of
+from recourse_assets.report.records import Build, Evidence, Notice, Result, Spreadsheet, Standing
+from recourse_assets.report.spreadsheets import spreadsheets
 from recourse_assets.report.status import REBUILD, Status
 from recourse_assets.report.wording import Glossary
 from recourse_assets.storage.artifacts import Artifact
 
-EXAMPLES = 4
-CELLS_AT_ONCE = 1_000_000
 UNREVIEWED = (
     "The rules on what a person can change are guesses that nobody has reviewed, so a plan may "
     "ask for the impossible. Check them in the config, then remove `unreviewed = true`."
 )
-_EXAMPLE_COLUMNS = ["id", "group", "status", "plan", "cost", "l1_plan", "l1_cost"]
 
 
-def evidence_of(status: Status, only_distances: bool = True) -> Evidence:
+def evidence_of(status: Status, standing: Standing) -> Evidence:
     subject, parts, unread = status.subject, {}, []
     for part, (asset, read) in _READERS.items():
         if artifact := status.usable(asset):
@@ -38,13 +34,20 @@ def evidence_of(status: Status, only_distances: bool = True) -> Evidence:
                 )
                 unread.append(Notice("damaged", f"{text} {REBUILD}"))
     features = parts.pop("features", subject.settings.features)
+    glossary = Glossary(features)
+    doubted = doubts(parts["audit"], glossary) if "audit" in parts else ()
+    if "plans" in parts:
+        # It names people by position, which newer plans may give to other people.
+        is_current = "allocation" in parts and "fairness_allocation" not in status.outdated
+        parts["chosen"] = _chosen(status.stored["fairness_allocation"]) if is_current else None
+        parts["spreadsheets"] = _spreadsheets(status, parts["chosen"])
     return Evidence(
         subject.dataset,
         subject.labeller,
         subject.settings,
         subject.labeller_settings,
         features,
-        notices=(*status.notices, *unread, *remarks(status, Glossary(features))),
+        notices=(*status.notices, *unread, *remarks(status, glossary), *doubted),
         outdated=frozenset(p for p, (asset, _) in _READERS.items() if asset in status.outdated),
         builds=tuple(
             Build(
@@ -55,7 +58,7 @@ def evidence_of(status: Status, only_distances: bool = True) -> Evidence:
             for name, each in status.stored.items()
             if not each.skipped
         ),
-        only_distances=only_distances,
+        standing=standing,
         **parts,
     )
 
@@ -68,6 +71,23 @@ def remarks(status: Status, glossary: Glossary) -> Iterator[Notice]:
         yield from (Notice("note", note) for note in artifact.facts.get("notes", ()))
     if status.subject.settings.unreviewed and status.has_results:
         yield Notice("unreviewed", UNREVIEWED)
+
+
+def _chosen(allocation: Artifact) -> pd.Index:
+    return pd.Index(np.flatnonzero(allocation.table("chosen")["chosen"]))
+
+
+def _spreadsheets(status: Status, chosen: pd.Index | None) -> dict[str, Spreadsheet]:
+    plans = status.stored["recourse_plans"]
+    warnings = {
+        "These plans are out of date.": "recourse_plans" in status.outdated,
+        "These plans failed a check.": not all(
+            verdict.passed for name, verdict in plans.checks.items() if name == "plans_approved"
+        ),
+        "The rules are unreviewed guesses.": status.subject.settings.unreviewed,
+    }
+    warning = " ".join(text for text, applies in warnings.items() if applies)
+    return spreadsheets(PlanFile(plans), chosen, warning)
 
 
 def _features(raw: Artifact) -> dict[str, Feature]:
@@ -84,69 +104,6 @@ def result_of(artifact: Artifact) -> Result:
     return Result(artifact.facts, {name: artifact.table(name) for name in names})
 
 
-def _plans(artifact: Artifact) -> Plans:
-    file = pq.ParquetFile(pa.BufferReader(artifact.file("plans.parquet")))
-    planned = []
-    for rows in _batches(file, ["status", "group", "cost", "plan", "l1_plan"]):
-        has_plan = rows["status"].isin(WITH_PLAN)
-        differs = rows["plan"] != rows["l1_plan"]
-        planned.append(rows[["group", "cost"]].assign(differs=differs)[has_plan])
-    plans = pd.concat(planned)
-    return Plans(
-        artifact.facts,
-        examples=_examples(file, plans),
-        differing=int(plans["differs"].sum()),
-        asked=_asked(file),
-        spread=cost_spread(plans),
-        obstacles=_without_a_plan(file, "reason_1"),
-        blockers=_without_a_plan(file, "blocked_by"),
-    )
-
-
-def _without_a_plan(file: pq.ParquetFile, column: str) -> pd.Series:
-    """How many of the rejected with no plan have each value, the commonest first."""
-    if column not in file.schema_arrow.names:
-        return pd.Series()
-    counts = (
-        rows[column][~rows["status"].isin(["approved", *WITH_PLAN])].value_counts()
-        for rows in _batches(file, ["status", column])
-    )
-    return pd.concat(counts).groupby(level=0).sum().sort_values(ascending=False)
-
-
-def _batches(file: pq.ParquetFile, columns: list[str]) -> Iterator[pd.DataFrame]:
-    """A few rows at a time, indexed by their position in the file."""
-    start, size = 0, min(50_000, CELLS_AT_ONCE // len(columns))
-    for batch in file.iter_batches(size, columns=columns, use_threads=False):
-        rows = batch.replace_schema_metadata().to_pandas()
-        yield rows.set_axis(pd.RangeIndex(start, start := start + len(rows)))
-    if not start:
-        yield file.schema_arrow.empty_table().select(columns).to_pandas(ignore_metadata=True)
-
-
-def _examples(file: pq.ParquetFile, plans: pd.DataFrame) -> pd.DataFrame:
-    """From cheap to dear, and among the people whom L1 would advise otherwise if there are any."""
-    among = plans[plans["differs"]] if plans["differs"].any() else plans
-    by_cost = among["cost"].sort_values(kind="stable").index
-    places = ((np.arange(EXAMPLES) + 0.5) / EXAMPLES * len(by_cost)).astype(int)
-    chosen = by_cost[np.unique(places)[: len(by_cost)]]
-    found = [rows[rows.index.isin(chosen)] for rows in _batches(file, _EXAMPLE_COLUMNS)]
-    table_rows = file.read(["cost"], use_pandas_metadata=True).to_pandas().index
-    return pd.concat(found).loc[chosen].set_axis(table_rows[chosen])
-
-
-def _asked(file: pq.ParquetFile) -> pd.Series:
-    columns = [name for name in file.schema_arrow.names if name.startswith(("from.", "to."))]
-    names = [name.removeprefix("from.") for name in columns if name.startswith("from.")]
-    counts = dict.fromkeys(names, 0)
-    for rows in _batches(file, ["status", *columns]):
-        rows = rows[rows["status"].isin(WITH_PLAN)]
-        for name in names:
-            before, after = (rows[f"{end}.{name}"].to_numpy() for end in ("from", "to"))
-            counts[name] += int(((before != after) & pd.notna(after)).sum())
-    return pd.Series(counts)
-
-
 _READERS: dict[str, tuple[str, Callable[[Artifact], Any]]] = {
     "features": ("raw_dataset", _features),
     "table": ("raw_dataset", _facts),
@@ -156,7 +113,7 @@ _READERS: dict[str, tuple[str, Callable[[Artifact], Any]]] = {
     "labels": ("labelled_pairs", _facts),
     "learning": ("cost_models", result_of),
     "audit": ("metric_table", result_of),
-    "plans": ("recourse_plans", _plans),
+    "plans": ("recourse_plans", plans_of),
     "allocation": ("fairness_allocation", result_of),
     "history": ("history", result_of),
 }

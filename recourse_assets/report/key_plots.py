@@ -34,7 +34,9 @@ def key_plot(artifact: Artifact, features: Callable[[], Mapping[str, Feature]]) 
         chart = chart_of()
         return Contents(files={name: chart.png()} if chart else {})
 
-    inputs = fingerprint(artifact.manifest, code_version("report.key_plots"))
+    # The audit doesn't depend on which features are fixed, but its plot does.
+    rules = features() if artifact.key[0] == "metric_table" else None
+    inputs = fingerprint(artifact.manifest, rules, code_version("report.key_plots"))
     drawn = artifact.store.refresh((FOLDER, *artifact.key), inputs, draw)
     return {file: drawn.file(file) for file in drawn.manifest.digests}
 

@@ -5,7 +5,16 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recourse_assets.report import budgets, costs, plan_section, provenance, summary, wording
+from recourse_assets.report import (
+    budgets,
+    costs,
+    margins,
+    plan_section,
+    provenance,
+    summary,
+    wording,
+)
+from recourse_assets.report.files import FOLDER, spreadsheet_name
 from recourse_assets.report.records import SERIOUS, Evidence, Notice, Section
 
 if TYPE_CHECKING:
@@ -15,12 +24,13 @@ TEMPLATES = Path(__file__).with_name("templates")
 MOST_BYTES = 4_800_000
 MOST_NOTICES = 100
 CHAPTERS: dict[str, tuple[str, str, Callable[[Evidence], dict[str, Any]]]] = {
-    "costs": ("How hard each change is", "audit", costs.chapter),
     "plans": ("Ways to approval", "plans", plan_section.chapter),
     "budgets": ("What a budget buys", "allocation", budgets.chapter),
+    "costs": ("How hard each change is", "audit", costs.chapter),
     "provenance": ("Where this comes from", "table", provenance.chapter),
 }
 """By template: its title, the part of the evidence that it needs, and what fills it in."""
+FOLDED = ("costs", "provenance")
 
 
 def section(evidence: Evidence) -> Section:
@@ -36,11 +46,19 @@ def section(evidence: Evidence) -> Section:
             cause = f"{type(error).__name__}: {error}"
             text = f"“{title}” could not be drawn from what is stored ({cause})."
             notices.append(Notice("damaged", f"{text} `recourse run` brings it up to date."))
+    names = {
+        subject: spreadsheet_name(evidence.dataset, evidence.labeller, subject)
+        for subject in evidence.spreadsheets
+    }
     shared = {
         "e": evidence,
         "sentences": summary.three_sentences(evidence),
         "notices": [notice for notice in notices if notice.kind != "note"][:MOST_NOTICES],
         "outline": CHAPTERS,
+        "folded": FOLDED,
+        "links": {subject: f"{FOLDER}/{name}" for subject, name in names.items()},
+        "budget_margin": margins.for_the_budget(evidence),
+        "priced_by": evidence.plans and wording.priced_by(evidence.plans.facts["cost"]),
     }
     return Section(
         evidence.dataset,
@@ -49,6 +67,8 @@ def section(evidence: Evidence) -> Section:
         html=_render("section", chapters=chapters, whole=True, **shared),
         short_html=_render("section", whole=False, **shared),
         overview=summary.overview_row(evidence),
+        is_preferred=evidence.standing.preferred == evidence.labeller,
+        files={names[subject]: each.content for subject, each in evidence.spreadsheets.items()},
     )
 
 
@@ -59,14 +79,16 @@ def page(
     versions: Mapping[str, str],
     spending: Mapping[str, float | None],
 ) -> str:
-    """Sections are shown whole, in order, for as long as the page stays under MOST_BYTES."""
+    """Sections are shown whole, the preferred first, while the page stays under MOST_BYTES."""
     shown = [each for each in sections if each.html]
+    by_need = sorted(enumerate(shown), key=lambda item: not item[1].is_preferred)
 
     def around(bodies: list[str]) -> str:
         return _render(
             "page",
             sections=shown,
             bodies=bodies,
+            datasets=list(dict.fromkeys(each.dataset for each in shown)),
             notices=_grouped_notices(sections),
             columns=summary.OVERVIEW,
             written=written,
@@ -77,7 +99,7 @@ def page(
     bodies = [""] * len(shown)
     room = MOST_BYTES - len(around(bodies).encode())
     for form in ("short_html", "html"):
-        for place, each in enumerate(shown):
+        for place, each in by_need:
             extra = len(getattr(each, form).encode()) - len(bodies[place].encode())
             if extra <= room:
                 bodies[place], room = getattr(each, form), room - extra

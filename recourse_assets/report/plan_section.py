@@ -10,16 +10,17 @@ import pandas as pd
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.wording import value_for_applicant
 from recourse_assets.planning.plan_parts import plan_parts
-from recourse_assets.report import style
+from recourse_assets.report import margins, style
 from recourse_assets.report.charts import Chart, bars, label_rows
 from recourse_assets.report.records import Evidence
-from recourse_assets.report.wording import Glossary, amount, clip, cost_unit, count, share
+from recourse_assets.report.wording import Glossary, amount, clip, cost_unit, share
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 EVERYONE = "Everyone"
 MOST_ROWS = 10
+MOST_REASONS = 6
 PERCENTILES = (10, 25, 50, 75, 90)
 
 
@@ -42,14 +43,23 @@ def chapter(evidence: Evidence) -> dict[str, Any]:
         "parts_of": partial(shown_parts, features=worded),
         "longest": {n: value_for_applicant(a.max, a.as_feature(n)) for n, a in actions.items()},
         "charts": filter(None, charts),
-        "obstacles": _commonest(plans.obstacles),
-        "blockers": _commonest(plans.blockers),
+        "margin": margins.for_plans(evidence),
+        "reasons": tally(plans.reasons),
+        "stuck_tallies": {
+            "Missing value to ask for": tally(plans.stuck.blanks),
+            "Main reason, where no plan exists": tally(plans.stuck.reasons),
+            "What blocks every plan": tally(plans.stuck.blockers),
+        },
         "fixed": [glossary.name(name) for name in fixed if name not in followers],
     }
 
 
-def _commonest(counts: pd.Series) -> list[tuple[str, str]]:
-    return [(clip(why, 240), count(people)) for why, people in counts.head(5).items()]
+def tally(counts: pd.Series) -> list[tuple[str, int]]:
+    """The commonest, and the rest in one row, so that the rows add up. "" is none given."""
+    named = counts.drop("", errors="ignore").head(MOST_REASONS)
+    rows = [(clip(why, 240), int(people)) for why, people in named.items()]
+    rest = int(counts.sum() - named.sum())
+    return [*rows, ("All others", rest)] if rows and rest else rows
 
 
 def shown_parts(plan: str, features: Iterable[Feature]) -> dict[str, list[str]]:
@@ -80,9 +90,10 @@ def spread_chart(spread: pd.DataFrame, unit: str) -> Chart | None:
         axes.hlines(rows, shown["p25"], shown["p75"], color=style.BLUE, linewidth=9)
         axes.plot(shown["p50"], rows, "o", color="white", markeredgecolor=style.INK, markersize=6)
         axes.set_xlim(left=0)
+        groups = style.labels([str(group) for group in shown.index], 24)
         names = [
-            f"{style.label(str(group), 24)}: median {amount(row.p50)} ({row.plans:,.0f} plans)"
-            for group, row in shown.iterrows()
+            f"{group}: median {amount(row.p50)} ({row.plans:,.0f} plans)"
+            for group, row in zip(groups, shown.itertuples(), strict=True)
         ]
         label_rows(axes, names)
 

@@ -13,9 +13,9 @@ from recourse_assets.config.labellers import Labeller
 Facts = Mapping[str, Any]
 Tables = Mapping[str, pd.DataFrame]
 NoticeKind = Literal[
-    "failed", "damaged", "outdated", "check", "unreviewed", "missing", "skipped", "note"
+    "failed", "damaged", "outdated", "check", "doubt", "unreviewed", "missing", "skipped", "note"
 ]
-SERIOUS = ("failed", "damaged", "outdated", "check", "unreviewed")
+SERIOUS = ("failed", "damaged", "outdated", "check", "doubt", "unreviewed")
 
 
 @dataclass(frozen=True)
@@ -33,22 +33,63 @@ class Result:
 
 
 @dataclass(frozen=True, eq=False)
+class Stuck:
+    """The rejected with no plan. Each is `lacking`, `impossible` or `unproven`, and only one."""
+
+    blanks: pd.Series
+    """By `decisive_blanks`, those whom an ordinary value for a blank would get approved."""
+    reasons: pd.Series
+    """By main reason for the rejection, the others for whom no plan exists."""
+    blockers: pd.Series
+    """The same people, by `blocked_by`."""
+    unproven: int
+
+    @property
+    def lacking(self) -> int:
+        return int(self.blanks.sum())
+
+    @property
+    def impossible(self) -> int:
+        return int(self.reasons.sum())
+
+
+@dataclass(frozen=True, eq=False)
 class Plans:
     """Everyone's plans, boiled down to a size that doesn't grow with their number."""
 
     facts: Facts
     examples: pd.DataFrame
-    """id, group, plan, cost, l1_plan, l1_cost and status, indexed by the person's row."""
+    """Typical people, each with their `row` and the number of plans that are `alike`."""
     differing: int
     """Plans that are not the same as under L1."""
     asked: pd.Series
     """By feature, the number of plans that change it."""
     spread: pd.DataFrame
     """By group: plans, and the 10th, 25th, 50th, 75th and 90th percentiles of their costs."""
-    obstacles: pd.Series
-    """By main reason for the rejection, the number of people with no plan."""
-    blockers: pd.Series
-    """By `blocked_by`, the number of people for whom no plan exists."""
+    reasons: pd.Series
+    """By main reason, the number of people rejected."""
+    stuck: Stuck
+    bare_costs: pd.DataFrame | None
+    """Under a margin, a sample's `cost` and its `bare_cost` without one, by position."""
+
+
+@dataclass(frozen=True)
+class Spreadsheet:
+    content: bytes
+    people: int
+    listed: int
+    """Fewer than `people` if it was cut short."""
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A section among those of its dataset."""
+
+    preferred: str
+    """The labeller whose section is the one to use."""
+    has_rivals: bool = False
+    only_distances: bool = True
+    """No labeller has given this dataset a learned or stated cost."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +110,7 @@ class Evidence:
     settings: DatasetConfig
     labeller_settings: Labeller
     features: Mapping[str, Feature]
+    standing: Standing
     table: Result | None = None
     classifier: Result | None = None
     recourses: Result | None = None
@@ -83,8 +125,9 @@ class Evidence:
     outdated: frozenset[str] = frozenset()
     """The names of the parts above that are out of date."""
     builds: tuple[Build, ...] = ()
-    only_distances: bool = True
-    """No labeller has given this dataset a learned or stated cost."""
+    chosen: pd.Index | None = None
+    """The positions among the plans of those whom the budget helps, unless that is out of date."""
+    spreadsheets: Mapping[str, Spreadsheet] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -99,3 +142,6 @@ class Section:
     short_html: str = ""
     """The summary alone, for a page that has no room for more."""
     overview: tuple[str, ...] = ()
+    is_preferred: bool = True
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """The spreadsheets that it links, by name."""

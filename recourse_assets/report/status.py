@@ -35,6 +35,8 @@ class Subject:
     dataset: str
     labeller: str
     assets: Mapping[str, Asset]
+    applies: bool = True
+    """False where the labeller's file or prices are for other datasets."""
 
     @property
     def is_configured(self) -> bool:
@@ -71,8 +73,8 @@ class Status:
 
     @property
     def has_informed_cost(self) -> bool:
-        audit = self.usable("metric_table")
-        return audit is not None and audit.facts.get("cost") in INFORMED
+        priced = self.usable("recourse_plans") or self.usable("metric_table")
+        return priced is not None and priced.facts.get("cost") in INFORMED
 
 
 def status_of(subject: Subject, store: ArtifactStore, inspected: Inspected) -> Status:

@@ -14,8 +14,10 @@ import re
 import threading
 import unicodedata
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from os.path import commonprefix
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -98,3 +100,22 @@ def label(text: str, width: int = 56) -> str:
         if used > width:
             return line[: place - 1].rstrip() + "…"
     return line
+
+
+def labels(texts: Sequence[str], width: int) -> list[str]:
+    """`label` of each, but no two alike: those that start alike show where they part."""
+    cut = [label(text, width) for text in texts]
+    shown = []
+    for text, own in zip(texts, cut, strict=True):
+        twins = [each for each, its in zip(texts, cut, strict=True) if its == own and each != text]
+        if twins:
+            shared = max(len(commonprefix([text, twin])) for twin in twins)  # noqa: RUF071
+            start = max(text.rfind(" ", 0, shared) + 1, shared - width // 4)
+            opening = label(text, width // 2)
+            own = opening + label(text[start:], width - width // 2)
+        shown.append(own)
+    repeats = Counter(shown)
+    return [
+        own if repeats[own] == 1 else f"{place}. {label(own, width - 4)}"
+        for place, own in enumerate(shown, start=1)
+    ]

@@ -2,7 +2,7 @@
 
 from math import isclose
 
-from recourse_assets.report.records import Evidence, Facts, Result
+from recourse_assets.report.records import Evidence, Facts, Plans, Result
 from recourse_assets.report.wording import (
     BLANK,
     amount,
@@ -24,7 +24,9 @@ OVERVIEW = (
 
 def three_sentences(evidence: Evidence) -> list[str]:
     """Fewer where results are missing."""
-    sentences = [_rejections(evidence.plans.facts)] if evidence.plans else []
+    sentences = (
+        [_rejections(evidence.plans.facts) + _blanks(evidence.plans)] if evidence.plans else []
+    )
     if allocation := evidence.allocation:
         sentences += [_groups(allocation), _budget(allocation)]
     return sentences
@@ -51,6 +53,12 @@ def in_money(allocation: Result) -> bool:
 
 def budget_unit(allocation: Result) -> str:
     return "in money" if in_money(allocation) else cost_unit(allocation.facts)
+
+
+def _blanks(plans: Plans) -> str:
+    if not (lacking := plans.stuck.lacking):
+        return ""
+    return f" Of those with none, {lacking:,} could be approved by supplying a missing value."
 
 
 def _rejections(facts: Facts) -> str:

@@ -1,6 +1,7 @@
 """Figures, features and costs in a reader's words."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,10 +30,21 @@ COSTS = {
 LEARNED = ("effort", "pinned")
 INFORMED = (*LEARNED, "stated")
 """Costs that say how hard a change is, and not only how large."""
+_INFORMED_PRICES = {
+    "effort": "how hard each change is, as learned from this labeller’s comparisons",
+    "pinned": "how hard each change is, by the saved model that the config pins",
+    "stated": "what each change takes, as the config states it",
+}
 
 
 def cost_name(cost: str) -> str:
     return COSTS[cost][0]
+
+
+def priced_by(cost: str) -> str:
+    return _INFORMED_PRICES.get(cost) or (
+        f"the {cost_name(cost)}, which knows how large a change is, but not how hard"
+    )
 
 
 def cost_unit(facts: Mapping[str, Any]) -> str:
@@ -100,8 +112,7 @@ class Glossary:
     features: Mapping[str, Feature]
 
     def name(self, column: str) -> str:
-        feature = self.features.get(column)
-        return clip(feature.description if feature and feature.description else column)
+        return self._names.get(column) or clip(column)
 
     def move(self, column: str, direction: str) -> str:
         if self._is_binary(column):
@@ -115,6 +126,19 @@ class Glossary:
     def sentence(self, text: str) -> str:
         """A belief, an expert's statement or a check's message, which name raw columns."""
         return self._mentions.sub(self._reworded, text)
+
+    def is_fixed(self, column: str) -> bool:
+        return column in self.features and self.features[column].action == "fixed"
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """Columns that would read alike are told apart by their own names."""
+        names = {column: clip(each.description or column) for column, each in self.features.items()}
+        repeats = Counter(names.values())
+        return {
+            column: name if repeats[name] == 1 else f"{name} ({column[-LONGEST_NAME:]})"
+            for column, name in names.items()
+        }
 
     def _is_binary(self, column: str) -> bool:
         return column in self.features and self.features[column].kind == "binary"

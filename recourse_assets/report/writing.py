@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -12,17 +13,16 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from recourse_assets.report.evidence import evidence_of, remarks
+from recourse_assets.report.files import ASSET, PAGE, copy_into
 from recourse_assets.report.page import TEMPLATES, page, section
-from recourse_assets.report.records import Notice, Section
+from recourse_assets.report.records import Notice, Section, Standing
+from recourse_assets.report.standing import standing_of
 from recourse_assets.report.status import Inspected, Status, Subject, status_of
 from recourse_assets.report.wording import Glossary
 from recourse_assets.storage.artifacts import Artifact, ArtifactStore, Contents
-from recourse_assets.storage.atomic import write_atomically
 from recourse_assets.storage.fingerprints import code_version, file_digest, fingerprint
 
-ASSET = "report"
-SECTIONS = "report_sections"
-PAGE, SECTION = "report.html", "section.json"
+SECTIONS, SECTION = "report_sections", "section.json"
 LIBRARIES = ("recourse-assets", "dagster", "scikit-learn", "xgboost", "xgboost-cpu", "torch")
 _SECTION = TypeAdapter(Section)
 
@@ -34,7 +34,7 @@ def write_report(
     spending: Mapping[str, float | None],
     progress: Callable[[int, int], None],
 ) -> Artifact:
-    """Keeps the page in `store`, and a copy of it in `home`."""
+    """Keeps the page and its spreadsheets in `store`, and a copy of them in `home`."""
     found, path = list(_survey(subjects, store)), home / PAGE
 
     def build() -> Contents:
@@ -46,8 +46,7 @@ def write_report(
 
     inputs = fingerprint([_inputs(each) for each in found], spending, _versions(), _code())
     artifact = store.refresh((ASSET,), inputs, build)
-    if not path.is_file() or file_digest(path) != artifact.version_of(PAGE)[0]:
-        write_atomically(path, artifact.file(PAGE))
+    copy_into(home, artifact)
     return artifact
 
 
@@ -56,9 +55,12 @@ def draw_sections(subjects: Sequence[Subject], store: ArtifactStore) -> list[Sec
 
 
 def _sections(found: Sequence[Status | Section], store: ArtifactStore) -> Iterator[Section]:
-    informed = {s.subject.dataset for s in found if isinstance(s, Status) and s.has_informed_cost}
+    statuses = [each for each in found if isinstance(each, Status)]
     for each in found:
-        yield each if isinstance(each, Section) else _section(each, store, informed)
+        if isinstance(each, Section):
+            yield each
+        else:
+            yield _section(each, store, standing_of(each, statuses))
 
 
 def _survey(subjects: Sequence[Subject], store: ArtifactStore) -> Iterator[Status | Section]:
@@ -70,7 +72,9 @@ def _survey(subjects: Sequence[Subject], store: ArtifactStore) -> Iterator[Statu
             yield Section(subject.dataset, subject.labeller, (notice,))
             continue
         try:
-            yield status_of(subject, store, inspected)
+            status = status_of(subject, store, inspected)
+            if subject.applies or status.has_results:
+                yield status
         except Exception as error:
             yield _unreadable(subject, error)
 
@@ -91,6 +95,8 @@ def _inputs(found: Status | Section) -> Any:
 def _contents(
     sections: list[Section], path: Path, spending: Mapping[str, float | None]
 ) -> Contents:
+    datasets = [each.dataset for each in sections]
+    sections.sort(key=lambda each: (datasets.index(each.dataset), not each.is_preferred))
     written = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
     html = page(sections, written=written, versions=_versions(), spending=spending).encode()
     facts: dict[str, Any] = {
@@ -101,26 +107,29 @@ def _contents(
     for kind in ("failed", "damaged", "outdated", "missing", "skipped"):
         marked = [each for each in sections if any(n.kind == kind for n in each.notices)]
         facts[f"partitions_{kind}"] = [f"{each.dataset} / {each.labeller}" for each in marked]
+    files = {PAGE: html} | {name: file for each in sections for name, file in each.files.items()}
     # A file that couldn't be read may only have been in the middle of being replaced.
-    return Contents(files={PAGE: html}, facts=facts, complete=not facts["partitions_damaged"])
+    return Contents(files=files, facts=facts, complete=not facts["partitions_damaged"])
 
 
-def _section(status: Status, store: ArtifactStore, informed: set[str]) -> Section:
+def _section(status: Status, store: ArtifactStore, standing: Standing) -> Section:
     """Kept under its own fingerprint, so that one changed partition doesn't redraw the others."""
-    subject, only_distances = status.subject, status.subject.dataset not in informed
+    subject = status.subject
 
     def build() -> Contents:
-        drawn = section(evidence_of(status, only_distances))
+        drawn = section(evidence_of(status, standing))
         sound = all(notice.kind != "damaged" for notice in drawn.notices)
-        return Contents(files={SECTION: _SECTION.dump_json(drawn)}, complete=sound)
+        files = {SECTION: _SECTION.dump_json(drawn, exclude={"files"}), **drawn.files}
+        return Contents(files=files, complete=sound)
 
     try:
         if not status.has_results:
             checks = remarks(status, Glossary(subject.settings.features))
             return Section(subject.dataset, subject.labeller, (*status.notices, *checks))
         key = (SECTIONS, subject.dataset, subject.labeller)
-        kept = store.refresh(key, fingerprint(_inputs(status), only_distances), build)
-        return _SECTION.validate_json(kept.file(SECTION))
+        kept = store.refresh(key, fingerprint(_inputs(status), standing), build)
+        files = {name: kept.file(name) for name in kept.manifest.digests}
+        return replace(_SECTION.validate_json(files.pop(SECTION)), files=files)
     except Exception as error:
         return _unreadable(subject, error, *status.notices)
 

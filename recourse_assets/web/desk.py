@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from recourse_assets.errors import RecourseError
 from recourse_assets.planning.advice import Advice, Plan
 from recourse_assets.planning.letters import is_declined, letter
+from recourse_assets.report.files import FOLDER, WORKBOOK_TYPE, spreadsheets_in
 from recourse_assets.storage.fingerprints import fingerprint
 from recourse_assets.web.applicants import Applicant
 from recourse_assets.web.case import Case
@@ -32,6 +33,7 @@ def add_desk(app: FastAPI, service: Service) -> None:
     router.post("/case")(desk.case)
     router.post("/letter")(desk.letter)
     router.get("/report")(desk.report)
+    router.get(f"/{FOLDER}/{{name}}")(desk.spreadsheet)
     app.include_router(router)
 
 
@@ -86,6 +88,12 @@ class _Desk:
         if not (self._service.report and self._service.report.is_file()):
             raise HTTPException(404, "There is no report yet. `recourse run` writes one.")
         return FileResponse(self._service.report)
+
+    def spreadsheet(self, name: str) -> Response:
+        report = self._service.report
+        if not (path := report and spreadsheets_in(report.parent).get(name)):
+            raise HTTPException(404, "Today's report has no such file. Load the page again.")
+        return FileResponse(path, media_type=WORKBOOK_TYPE)
 
     def _show(self, case: Case) -> Response:
         assess = self._service.planner.assess

@@ -3,6 +3,7 @@ from contextlib import chdir
 
 import pytest
 
+from recourse_assets.report.charts import Chart
 from recourse_assets_tests.pipeline.steps import rebuilt
 from recourse_assets_tests.report.reading import add_officer
 from recourse_assets_tests.workspace import Workspace
@@ -24,6 +25,12 @@ def _original(tmp_path_factory):
         for labeller in ("recorded-llm", "l1", "officer"):
             rebuilt(workspace.partition(labeller))
     return folder
+
+
+@pytest.fixture
+def no_drawing(monkeypatch):
+    """Plots are most of a report's time, and are tested with its contents."""
+    monkeypatch.setattr(Chart, "url", lambda chart: "data:,")
 
 
 @pytest.fixture

@@ -22,10 +22,14 @@ def test_the_page_is_offline_inert_and_fits_a_phone_and_paper(workspace):
         assert len(widths) > 15
         assert all(widths)
 
-        folded = page.locator("details table").first
+        with page.expect_download() as download:
+            page.click("text=the spreadsheet of the")
+        assert download.value.suggested_filename == "loans.officer.plans.xlsx"
+
+        folded, other = (page.locator(f"{name} table").first for name in (".chapter", ".other"))
         assert not folded.is_visible()
         page.emulate_media(media="print")
-        assert folded.is_visible()
+        assert folded.is_visible() and not other.is_visible()
 
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         for media, width in (("print", 670), ("screen", 1280), ("screen", 720), ("screen", 390)):
@@ -33,5 +37,5 @@ def test_the_page_is_offline_inert_and_fits_a_phone_and_paper(workspace):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
 
-        page.click(".overview >> text=loans / officer")
+        page.click(".chapters >> text=loans / officer")
         assert 0 <= page.locator("[id='loans.officer'] h2").bounding_box()["y"] < 200

@@ -1,6 +1,7 @@
 """What the page says, against the stored tables."""
 
 import io
+import statistics
 
 import matplotlib
 import numpy as np
@@ -8,10 +9,8 @@ import pytest
 from PIL import Image
 
 from recourse_assets.pipeline.recipes import materialise
-from recourse_assets.pipeline.reports import subject_of
-from recourse_assets.report import evidence
+from recourse_assets.report import plan_reading
 from recourse_assets.report.key_plots import key_plot
-from recourse_assets.report.status import status_of
 from recourse_assets_tests.pipeline.steps import ASSETS, rebuilt
 from recourse_assets_tests.report import reading
 from recourse_assets_tests.report.reading import read_report
@@ -29,19 +28,22 @@ def test_the_page_tells_the_stored_story_in_order(built):
     rates = (plans["status"] == "approved").groupby(plans["group"]).mean()
     funded = built.partition("officer").get("fairness_allocation").table("chosen")["chosen"].sum()
     story = [
+        "Choosing people by group can be unlawful",
+        "Use this section for loans.",
         f"rejects {len(rejected)} of 600 people",
         f"{rejected['plan'].count()} of them",
         f"{rates['male']:.1%} for “male” and {rates['female']:.1%} for “female”",
         f"would help {funded} people",
+        "recourse serve --dataset loans --labeller officer",
+        "Every plan here is proven cheapest. Typical plans",
+        "The L1 distance would give other advice to",
+        f"Adverse impact Now {rates['female'] / rates['male']:.2f} 95% interval",
         "Raising “Savings in thousands” costs more from a higher start. holds †",
         "90% interval",
-        "Plan under the learned cost Plan under the L1 distance",
-        f"Adverse impact Now {rates['female'] / rates['male']:.2f} 95% interval",
         "Answers read from the file officer.csv",
-        "Choosing people by group can be unlawful",
+        "loans / l1 For comparison only: use loans / officer.",
     ]
-    text = page.text[page.text.rindex("loans / officer The classifier") :]
-    places = [text.index(words) for words in story]
+    places = [page.text.index(words) for words in story]
     assert places == sorted(places)
     assert "only its students" in page.text
     assert "recourse pairs" not in page.text
@@ -49,18 +51,25 @@ def test_the_page_tells_the_stored_story_in_order(built):
     assert all(len(image["alt"]) > 30 for image in page.every("img"))
     ids = [tag["id"] for _, tag in page.tags if "id" in tag]
     assert len(ids) == len(set(ids))
-    assert {link["href"] for link in page.every("a")} <= {f"#{name}" for name in ids}
+    files = {f"spreadsheets/{path.name}" for path in (built.home / "spreadsheets").iterdir()}
+    assert {link["href"] for link in page.every("a")} - {f"#{name}" for name in ids} == files
+    assert len(files) == 4
 
-    assert page.text.count("recorded-llm has no labels") == 1
-    assert [each["id"] for each in page.every("section")] == ["loans.l1", "loans.officer"]
+    assert "recorded-llm" not in page.text and "The margin" not in page.text
+    assert [each["id"] for each in page.every("section")] == ["loans.officer", "loans.l1"]
+
+    allowed, barred = page.text.split("no plan may ask for Belief")[:2]
+    allowed = allowed.partition("to confirm or dispute")[2]
+    for move in ("Changing “Housing”", "Lowering “Savings in thousands”", "Raising “Open debts”"):
+        assert move in barred and move not in allowed
+    assert "Raising “Savings in thousands” by" in allowed
+    assert "Fixed: Housing" in page.plotted_text()
 
 
 def test_plans_read_in_pieces_give_the_figures_of_the_whole_table(built, monkeypatch):
-    monkeypatch.setattr(evidence, "CELLS_AT_ONCE", 500)
+    monkeypatch.setattr(plan_reading, "CELLS_AT_ONCE", 500)
     partition = built.partition("officer")
-    found = evidence.evidence_of(
-        status_of(subject_of(partition), partition.project.artifacts, {})
-    ).plans
+    found = plan_reading.plans_of(partition.get("recourse_plans"))
     table = partition.get("recourse_plans").table("plans")
     planned, stuck = table.dropna(subset="plan"), table[table["status"] == "impossible"]
 
@@ -69,13 +78,17 @@ def test_plans_read_in_pieces_give_the_figures_of_the_whole_table(built, monkeyp
         name: planned["plan"].str.contains(feature.description).sum()
         for name, feature in partition.settings.features.items()
     }
-    assert found.obstacles.to_dict() == stuck["reason_1"].value_counts().to_dict() != {}
+    assert found.stuck.reasons.to_dict() == stuck["reason_1"].value_counts().to_dict() != {}
     assert found.spread["p50"].to_dict() == pytest.approx(
         planned.groupby("group")["cost"].median().to_dict()
     )
     assert found.examples["plan"].tolist() == table.loc[found.examples.index, "plan"].tolist()
-    assert found.examples["cost"].is_monotonic_increasing
-    assert len(found.examples) == 4
+    assert found.reasons.to_dict() == table["reason_1"].value_counts().to_dict()
+    kinds = planned["plan"].str.replace(r"\d+", "", regex=True)
+    assert found.examples["alike"].tolist() == kinds.value_counts().tolist()[: len(found.examples)]
+    assert len(found.examples) > 1
+    for row, cost in found.examples["cost"].items():
+        assert cost == statistics.median_high(planned["cost"][kinds == kinds[row]])
 
 
 def test_three_assets_carry_a_plot_which_is_drawn_again_only_by_new_code(built, edit_source):
@@ -131,6 +144,13 @@ def test_no_group_no_labels_no_experts_and_blanks(workspace):
     ):
         assert words in page.text
     assert "Adverse impact" not in page.text
+
+    plans = workspace.partition().get("recourse_plans").table("plans")
+    stuck = plans[plans["status"] == "impossible"]
+    lacking = stuck["decisive_blanks"].count()
+    assert f"Of those with none, {lacking} could be approved by supplying a missing" in page.text
+    assert f"to ask for People Savings in thousands {lacking} Total {lacking}" in page.text
+    assert "For them it is proven" not in page.text
     assert page.is_clean()
 
 
@@ -163,5 +183,7 @@ def test_hostile_text_stays_text(workspace):
     assert not page.every("script")
     assert {frozenset(image) for image in page.every("img")} == {frozenset(["src", "alt"])}
     assert all(text in page.text for text in (reading.SCRIPT, reading.IMAGE, reading.FORMULA))
-    assert {reading.SCRIPT, "$\\frac{ 貯蓄 &amp; {{ 7*7 }} $"} <= set(page.plotted_text())
+    assert {f"Fixed: {reading.SCRIPT}", "$\\frac{ 貯蓄 &amp; {{ 7*7 }} $"} <= set(
+        page.plotted_text()
+    )
     assert reading.LONG not in page.html

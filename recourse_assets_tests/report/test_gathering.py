@@ -7,26 +7,22 @@ import pytest
 
 from recourse_assets.report import page as pages
 from recourse_assets.report import writing
-from recourse_assets.report.charts import Chart
 from recourse_assets.report.records import Section
 from recourse_assets.storage.artifacts import MANIFEST, Contents
 from recourse_assets_tests.pipeline.steps import rebuilt
-from recourse_assets_tests.report.reading import Page, read_report, write_report
+from recourse_assets_tests.report.reading import read_report, write_report
 from recourse_assets_tests.workspace import loans
 
-BOTH = ["loans / l1", "loans / officer"]
+BOTH = ["loans / officer", "loans / l1"]
 
 
-@pytest.fixture(autouse=True)
-def _no_drawing(monkeypatch):
-    """Plots are most of a report's time, and are tested with its contents."""
-    monkeypatch.setattr(Chart, "url", lambda chart: "data:,")
+pytestmark = pytest.mark.usefixtures("no_drawing")
 
 
 def test_an_empty_store_lists_what_is_missing(workspace):
     text = read_report(workspace).text
     assert "There are no results to show yet" in text
-    assert "Not built yet loans / recorded-llm, loans / l1:" in text
+    assert "Not built yet loans / l1:" in text
 
 
 def test_only_what_changed_is_drawn_again_and_the_file_is_restored(built, monkeypatch):
@@ -48,8 +44,8 @@ def test_only_what_changed_is_drawn_again_and_the_file_is_restored(built, monkey
     ("asset", "outdated", "shown"),
     [
         ("classifier", BOTH, "the plans, the allocation and the history."),
-        ("labelled_pairs", BOTH[1:], "the audit of the costs, the plans, the allocation and"),
-        ("fairness_allocation", BOTH[1:], "the allocation and the history."),
+        ("labelled_pairs", BOTH[:1], "the audit of the costs, the plans, the allocation and"),
+        ("fairness_allocation", BOTH[:1], "the allocation and the history."),
     ],
 )
 def test_results_behind_a_failure_are_out_of_date(built, asset, outdated, shown):
@@ -104,7 +100,7 @@ def test_one_damaged_artifact_spoils_nothing_else(built, harm):
 
     facts = write_report(built).facts
     assert facts["partitions_damaged"] == ["loans / l1"]
-    assert facts["partitions_shown"] == (BOTH[1:] if harm == "facts" else BOTH)
+    assert facts["partitions_shown"] == (BOTH[:1] if harm == "facts" else BOTH)
 
 
 def test_the_page_keeps_its_size_by_shortening_the_last_sections():
@@ -114,4 +110,22 @@ def test_the_page_keeps_its_size_by_shortening_the_last_sections():
     assert 4_500_000 < len(html.encode()) < 5_000_000
     assert html.count(one.html) + html.count(one.short_html) == 300
     assert html.rindex("é") < html.index("Short.")
-    assert "loans / l299" in Page(html).text
+
+    sections = [replace(each, is_preferred=each is sections[-1]) for each in sections]
+    html = pages.page(sections, written="today", versions={}, spending={})
+    assert html.rindex("é") > html.rindex("Short.")
+
+
+def test_a_labeller_that_fits_no_dataset_is_not_passed_over(built):
+    built.set("labellers.time", {"kind": "stated", "prices": {"svaings": "abs(step)"}})
+    assert "Not built yet loans / time:" in read_report(built).text
+
+
+def test_a_learned_cost_that_reverses_the_experts_is_doubted(built):
+    text = read_report(built).text
+    assert text.count("Against the experts The learned cost ranks the features against") == 1
+    assert "agree at −1.00" in text
+    assert "say that “Housing” is harder to change than “Savings in thousands”, and it" in text
+    built.set("datasets.loans.experts.ranking.hardest_first", ["savings", "housing"])
+    rebuilt(built.partition("officer"), ["metric_table"])
+    assert "Against the experts" not in read_report(built).text

@@ -1,6 +1,8 @@
+import pandas as pd
 import pytest
 
 from recourse_assets.config.features import Feature
+from recourse_assets.datasets.wording import change_for_applicant
 from recourse_assets.report import plan_section, style, wording
 
 pytestmark = pytest.mark.quick
@@ -80,3 +82,39 @@ def test_labels_are_cut_by_their_width():
     assert style.label("a" * 10, 10) == "a" * 10
     assert style.label("a" * 11, 10) == "a" * 9 + "…"
     assert style.label("貯" * 11, 10) == "貯" * 4 + "…"
+
+
+@pytest.mark.parametrize("width", [24, 54])
+def test_long_names_stay_apart(width):
+    start = "Number of times that any payment on any account in the last ten years was "
+    names = [start + end for end in ("30 days late", "60 days late", "60 days early", "")]
+    names += ["x" * 200 + "a", "x" * 200 + "b", "Rent", "Rent", "Age"]
+    shown = style.labels(names, width)
+    assert len(set(shown)) == len(names)
+    assert max(map(len, shown)) <= width
+    assert "30" in shown[0] and "late" in shown[1] and "early" in shown[2]
+    assert shown[-1] == "Age"
+
+
+def test_features_that_are_described_alike_are_told_apart():
+    glossary = wording.Glossary(dict.fromkeys("ab", Feature(kind="real", description="Rent")))
+    assert [glossary.name(column) for column in "ab"] == ["Rent (a)", "Rent (b)"]
+
+
+def test_a_tally_adds_up():
+    counts = pd.Series({f"Reason {n}": 10 - n for n in range(8)} | {"": 20})
+    assert plan_section.tally(counts)[-2:] == [("Reason 5", 5), ("All others", 4 + 3 + 20)]
+    assert plan_section.tally(counts[[""]]) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("below 0 DM", "0 to 200 DM", "from “below 0 DM” to “0 to 200 DM”"),
+        ("< 1", "1", "from “< 1” to “1”"),
+        ("Toronto", "a stop", "from Toronto to a stop"),
+    ],
+)
+def test_a_level_that_is_a_range_is_quoted_in_a_plan(old, new, words):
+    feature = Feature(kind="category", description="Band", levels=(old, new))
+    assert change_for_applicant(old, new, feature) == f"Band: {words}"

@@ -124,6 +124,12 @@ def test_the_report_is_the_homes_latest(service, tmp_path):
     (tmp_path / "report.html").write_text("<h1>Tonight</h1>")
     assert client.get("/report").text == "<h1>Tonight</h1>"
 
+    (tmp_path / "spreadsheets").mkdir()
+    for name, status in (("loans.l1.plans.xlsx", 200), ("mine.xlsx", 404)):
+        (tmp_path / "spreadsheets" / name).write_text(name)
+        reply = client.get(f"/spreadsheets/{name}")
+        assert (reply.status_code, reply.text == name) == (status, status == 200)
+
 
 def test_the_approved_see_the_way_to_the_next_tier():
     client = client_of(Service(lender.planner(tiers={"prime": 0.99})))

@@ -16,8 +16,7 @@ from recourse_assets.defs.jobs import FULL
 from recourse_assets.defs.partitions import names_in
 from recourse_assets.pipeline.partition import Progress, Watcher, unwatched
 from recourse_assets.pipeline.project import Project
-from recourse_assets.report import writing
-from recourse_assets.storage.atomic import write_atomically
+from recourse_assets.report.files import ASSET, copy_into
 
 
 def repository(project: Project) -> Repository:
@@ -55,9 +54,8 @@ def execute_on_workers(
     if ended.tags.get("dagster/failure_reason") == "UNEXPECTED_TERMINATION":
         raise KeyboardInterrupt  # Dagster has caught it, to end the run in order.
     if name == FULL.report and ended.is_success:
-        # The worker has written the page into its own home.
-        page = project.artifacts.get((writing.ASSET,)).file(writing.PAGE)
-        write_atomically(project.locations.home / writing.PAGE, page)
+        # The worker has written the report into its own home.
+        copy_into(project.locations.home, project.artifacts.get((ASSET,)))
     return dg.JobExecutionResult(job.definition, nullcontext(), events, ended)  # type: ignore[arg-type]
 
 
