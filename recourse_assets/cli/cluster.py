@@ -92,8 +92,9 @@ def merge_labels(
     with LabelStore(source) as one, LabelStore(target) as other:
         merged = merge(one, other, replace_frozen=replace_references)
         say(
-            f"{other.database.place} has gained {merged.requests:,} requests and "
-            f"{merged.documents:,} references from {one.database.place}."
+            f"{other.database.place} has gained {merged.requests:,} requests, "
+            f"{merged.ratings:,} raters' answers and {merged.documents:,} references from "
+            f"{one.database.place}."
         )
 
 

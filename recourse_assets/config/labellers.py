@@ -22,6 +22,11 @@ PairCount = Annotated[int, Field(ge=1, le=MAX_PAIRS)]
 Dollars = Annotated[float, Field(ge=0, le=1e9)]
 Address = Annotated[str, Field(pattern=r"^https?://")]
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.:-]+$")]
+RaterName = Annotated[str, Field(min_length=1, max_length=60)]
+
+MAX_RATERS, MAX_PAIRS_TO_RATE = 100, 10_000
+BRING_THEIR_PAIRS = ("file", "raters")
+"""The kinds whose answers hold the pairs that they are about."""
 
 # Thinking counts towards the length of a reply.
 TOKENS_FOR_ONE_CASE = 2000
@@ -57,6 +62,29 @@ class FileLabeller(Section):
     kind: Literal["file"]
     path: ConfigPath
     description: str = ""
+
+
+class RatersLabeller(Section):
+    """People, on the rating page."""
+
+    can_spend: ClassVar[Literal[False]] = False
+
+    kind: Literal["raters"]
+    raters: tuple[RaterName, ...] = Field(
+        default=("rater1", "rater2", "rater3"), min_length=1, max_length=MAX_RATERS
+    )
+    answers_each: PositiveInt = 60
+    overlap: float = Field(default=0.25, ge=0, le=1)
+    """The share of each rater's pairs that another should answer too."""
+    instructions: str = ""
+    description: str = ""
+    max_pairs: int = Field(default=2400, ge=1, le=MAX_PAIRS_TO_RATE)
+
+    @model_validator(mode="after")
+    def _raters_differ(self) -> Self:
+        if len(set(self.raters)) < len(self.raters):
+            raise ValueError("a name is twice in raters; give each person their own")
+        return self
 
 
 class Price(Section):
@@ -168,6 +196,6 @@ class OpenAILabeller(_Model):
 
 ModelLabeller = AnthropicLabeller | OpenAILabeller
 Labeller = Annotated[
-    DistanceLabeller | StatedLabeller | FileLabeller | ModelLabeller,
+    DistanceLabeller | StatedLabeller | FileLabeller | RatersLabeller | ModelLabeller,
     Field(discriminator="kind"),
 ]

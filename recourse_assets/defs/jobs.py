@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
+from recourse_assets.config.labellers import Labeller
 from recourse_assets.pipeline.graph import assets_per, leads_to_spending
 
 if TYPE_CHECKING:
@@ -23,6 +24,10 @@ class Stages:
     datasets: str
     labellers: str
     report: str = "write_report"
+
+    def job_for(self, labeller: Labeller) -> str:
+        """Raters' answers are free and need no graph, so even a night reads them."""
+        return FULL.labellers if labeller.kind == "raters" else self.labellers
 
 
 FULL = Stages("prepare_datasets", "label_and_plan")

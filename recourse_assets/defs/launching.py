@@ -90,10 +90,11 @@ class Launcher:
         yield (prepared := _timed(self._stage, jobs.datasets, Partition(self._project, dataset)))
         for labeller in labellers:
             partition = Partition(self._project, dataset, labeller)
+            job = jobs.job_for(partition.labeller_settings)
             if not prepared.faults:
-                yield _timed(self._stage, jobs.labellers, partition)
+                yield _timed(self._stage, job, partition)
             elif _can_plan_regardless(partition, prepared):
-                yield _timed(self._plans_alone, jobs.labellers, partition)
+                yield _timed(self._plans_alone, job, partition)
 
     def _stage(self, job: str, partition: Partition) -> RunSummary:
         """A run, unless an earlier one left things as they still are and should be."""

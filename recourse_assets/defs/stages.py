@@ -61,24 +61,24 @@ def _later_stages(
     stages: Stages,
     labellers: Callable[[str], list[str]],
 ) -> dg.SensorDefinition:
-    first_job, plans, report = (
-        jobs[job] for job in (stages.datasets, stages.labellers, stages.report)
-    )
+    first_job, report = jobs[stages.datasets], jobs[stages.report]
+    config = deployment.project.config
+    plans = {each: stages.job_for(settings) for each, settings in config.labellers.items()}
 
     def plans_due(first: dg.DagsterRun, later: Sequence[dg.DagsterRun]) -> Iterator[dg.RunRequest]:
         dataset, after = first.tags.get(PARTITION_TAG, ""), {AFTER_TAG: first.run_id}
-        if not first.is_success or dataset not in deployment.project.config.datasets:
+        if not first.is_success or dataset not in config.datasets:
             return
         started = {run.tags[PARTITION_TAG] for run in later if run.tags[AFTER_TAG] == first.run_id}
         for labeller in labellers(dataset):
             if (key := partition_key(dataset, labeller)) not in started:
-                run_key = f"{first.run_id} {key}"
-                yield dg.RunRequest(run_key, job_name=plans.name, partition_key=key, tags=after)
+                run_key, job = f"{first.run_id} {key}", jobs[plans[labeller]]
+                yield dg.RunRequest(run_key, job_name=job.name, partition_key=key, tags=after)
 
     @dg.sensor(
         name=deployment.name(name),
         description=f"After {first_job.name}: start each dataset's plans, and then the report.",
-        jobs=[plans, report],
+        jobs=[*(jobs[job] for job in sorted(set(plans.values()))), report],
         **_OFTEN,
     )
     def later_stages(context: dg.SensorEvaluationContext) -> dg.SensorResult:

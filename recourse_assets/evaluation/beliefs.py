@@ -68,8 +68,8 @@ def beliefs(
         raise RecourseError("Only an effort model can state its beliefs. Use `audit` on others.")
     questions = list(_questions(model, data))
     values = _answers(model, questions)
-    refits = _bootstrap(data, pairs, seed, replicates, prior)
-    deviations = np.log([_answers(refit, questions) for refit in refits]).std(axis=0, ddof=1)
+    models = refits(data, pairs, seed, replicates, prior)
+    deviations = np.log([_answers(refit, questions) for refit in models]).std(axis=0, ddof=1)
     tails = ERROR_RATE / 2 / np.array([each.chosen_among for each in questions])
     spread = np.exp(stdtrit(replicates - 1, 1 - tails) * deviations)
     table = pd.DataFrame([each[:4] for each in questions], columns=_Question._fields[:4])
@@ -82,7 +82,7 @@ def beliefs(
     return table.assign(clear=(table["low"].round(6) > 1) | (table["high"].round(6) < 1))
 
 
-def _bootstrap(
+def refits(
     data: Dataset, pairs: pd.DataFrame, seed: int, replicates: int, prior: StatedCost | None
 ) -> Iterator[Effort]:
     """Resamples pairs; several raters' answers to one pair come and go together."""

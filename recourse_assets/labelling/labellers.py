@@ -12,6 +12,7 @@ from recourse_assets.config.labellers import (
     FileLabeller,
     Labeller,
     ModelLabeller,
+    RatersLabeller,
     StatedLabeller,
 )
 from recourse_assets.datasets.dataset import Dataset
@@ -25,6 +26,7 @@ from recourse_assets.labelling.labels import (
     distance_labels,
     file_labels,
     paid_labels,
+    rated_labels,
     stated_labels,
 )
 from recourse_assets.labelling.labels import label_file as label_file
@@ -37,9 +39,11 @@ from recourse_assets.labelling.votes import ballots_for, cast_votes
 def read_labels(
     name: str, labeller: Labeller, data: Dataset, pairs: pd.DataFrame | None, store: LabelStore
 ) -> Labels:
-    """The labels there are, for `pairs` or for the pairs that a file labeller brings."""
+    """The labels there are, for `pairs` or for the pairs that a file or raters bring."""
     if isinstance(labeller, FileLabeller):
         return file_labels(name, labeller, data)
+    if isinstance(labeller, RatersLabeller):
+        return rated_labels(name, labeller, data, store)
     if pairs is None:
         raise TypeError(f"labeller {name!r} brings no pairs of its own")
     if isinstance(labeller, DistanceLabeller):

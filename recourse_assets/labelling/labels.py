@@ -15,6 +15,7 @@ from recourse_assets.config.labellers import (
     DistanceLabeller,
     FileLabeller,
     ModelLabeller,
+    RatersLabeller,
     StatedLabeller,
 )
 from recourse_assets.config.prices import why_unfit
@@ -22,9 +23,11 @@ from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
 from recourse_assets.costs.stated import StatedCost
 from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.spelling import listed
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.agreement import fleiss_kappa, position_bias
 from recourse_assets.labelling.answers import stored_answers
+from recourse_assets.labelling.rating.questions import Question, as_pairs
 from recourse_assets.labelling.store import LabelStore
 from recourse_assets.labelling.votes import ballots_for, cast_votes, majorities, soft_labels
 
@@ -87,14 +90,47 @@ def file_labels(name: str, labeller: FileLabeller, data: Dataset) -> Labels:
     if not pair_file_fits(path, data):
         return _none(f"{name} has no labels for {data.name}: {path.name} has other features.")
     pairs = read_pairs(path, data)
-    stats = _counts(pairs) | {"position_bias": _plain(position_bias(pairs))}
-    if notes := pairs.attrs.get("notes"):
-        stats["notes"] = list(notes)
-    if "rater" in pairs.columns and (raters := pairs["rater"].nunique()) > 1:
-        stats |= {"raters": int(raters), "fleiss_kappa": _plain(fleiss_kappa(pairs))}
+    stats = _stats_of_raters(pairs, pairs.attrs.get("notes", []))
     if not stats["labelled"]:
         return Labels(pairs, stats, skipped=f"No pair in {path.name} has been labelled yet.")
     return Labels(pairs, stats)
+
+
+def rated_labels(name: str, labeller: RatersLabeller, data: Dataset, store: LabelStore) -> Labels:
+    """One row an answer, with the recourse that its rater saw first as A."""
+    ratings, columns = store.ratings(data.name, name), data.reference.columns
+    given, shown = ratings.standing(), ratings.shown()
+    wanted = {
+        each: Question.model_validate_json(shown[each.id])
+        for each in given
+        if each.rater in labeller.raters
+    }
+    kept = {each: question for each, question in wanted.items() if question.fits(columns)}
+    notes = []
+    if unlisted := sorted({each.rater for each in given} - set(labeller.raters)):
+        notes.append(f"Left out the answers of {listed(unlisted)}: not in `raters` of {name}.")
+    if unfit := len(wanted) - len(kept):
+        notes.append(f"Left out {unfit:,} answers about features or levels that have changed.")
+    if not kept:
+        if others := [each for each in ratings.labellers() if each != name]:
+            notes.append(f"Answers stay under their labeller's name; {listed(others)} has some.")
+        command = f"`recourse rate --dataset {data.name} --labeller {name}`"
+        return _none(" ".join([f"{name} has no answers for {data.name}: use {command}.", *notes]))
+    answers = pd.DataFrame(list(kept), dtype="str")
+    pairs = as_pairs(list(kept.values()), columns).assign(
+        harder=answers["harder"], reason=pd.Series(dtype="str"), rater=answers["rater"]
+    )
+    pairs.insert(0, "id", "p" + answers["pair"])  # The letter keeps it text in a spreadsheet.
+    return Labels(pairs, _stats_of_raters(pairs, notes))
+
+
+def _stats_of_raters(pairs: pd.DataFrame, notes: list[str]) -> dict[str, Any]:
+    stats = _counts(pairs) | {"position_bias": _plain(position_bias(pairs))}
+    if notes:
+        stats["notes"] = list(notes)
+    if "rater" in pairs.columns and (raters := pairs["rater"].nunique()) > 1:
+        stats |= {"raters": int(raters), "fleiss_kappa": _plain(fleiss_kappa(pairs))}
+    return stats
 
 
 def paid_labels(

@@ -5,10 +5,12 @@ from typing import cast
 from recourse_assets.config.labellers import StatedLabeller
 from recourse_assets.costs.fitting import fit_models
 from recourse_assets.costs.stated import StatedCost
+from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 from recourse_assets.evaluation.agreement import curve_verdict
 from recourse_assets.evaluation.metric_table import label_tables
 from recourse_assets.pipeline.graph import fits_models
+from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.pricing import model_file
 from recourse_assets.pipeline.recipes import Recipe, storing
 from recourse_assets.pipeline.references import schema_digest
@@ -36,10 +38,15 @@ def _skip(scope: Scope) -> str | None:
     return None if usable.passed else f"The labels failed their check: {usable.message}"
 
 
-def _stated(scope: Scope) -> StatedLabeller | None:
+def _stated(partition: Partition) -> StatedLabeller | None:
     """The dataset's stated prices, which are the prior."""
-    names, labellers = scope.project.stated_labellers(scope.dataset), scope.project.config.labellers
-    return cast(StatedLabeller, labellers[names[0]]) if names else None
+    names = partition.project.stated_labellers(partition.dataset)
+    return cast(StatedLabeller, partition.project.config.labellers[names[0]]) if names else None
+
+
+def prior_of(partition: Partition, data: Dataset) -> StatedCost | None:
+    stated = _stated(partition)
+    return StatedCost(data, stated.prices, stated.unit) if stated else None
 
 
 def _contents(scope: Scope) -> Contents:
@@ -56,8 +63,7 @@ def _contents(scope: Scope) -> Contents:
 def _fitted(scope: Scope) -> Contents:
     labels = scope.get("labelled_pairs")
     data, pairs, seed = stored_dataset(scope), labels.table("pairs"), scope.settings.seed
-    stated = _stated(scope)
-    prior = StatedCost(data, stated.prices, stated.unit) if stated else None
+    prior = prior_of(scope, data)
     models = fit_models(data, pairs, seed, prior)
     tables = label_tables(models, data, pairs, seed, prior)
     return Contents(

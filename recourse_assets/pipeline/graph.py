@@ -6,6 +6,7 @@ gets an `UndeclaredError`.
 """
 
 from recourse_assets.pipeline.step import Check, Configured, Further, Input, Step
+from recourse_assets.config.labellers import BRING_THEIR_PAIRS
 
 # The files of `raw_dataset`, and the one of `cost_models` that prices plans.
 TABLE = ("table.parquet", "outcomes.parquet")
@@ -74,8 +75,7 @@ def focuses_on_plans(partition: Configured) -> bool:
 
 
 def labels_the_graph(partition: Configured) -> bool:
-    """A file brings pairs of its own."""
-    return partition.labeller_settings.kind != "file"
+    return partition.labeller_settings.kind not in BRING_THEIR_PAIRS
 
 
 _GRAPH = (

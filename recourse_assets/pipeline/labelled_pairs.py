@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from recourse_assets.config.labellers import FileLabeller, ModelLabeller
+from recourse_assets.config.labellers import FileLabeller, ModelLabeller, RatersLabeller
 from recourse_assets.labelling.accounts import spending_of
 from recourse_assets.labelling.labellers import buy_labels, label_file, read_labels
 from recourse_assets.pipeline.comparisons import stored_pairs
@@ -68,11 +68,14 @@ def _finish(scope: Scope, receipts: list[Receipt]) -> Artifact:
     return replace(artifact, this_run={f"{name}_this_run": bought[name] for name in bought})
 
 
-def _schema_and_file(scope: Scope) -> list[Any]:
+def _schema_and_answers(scope: Scope) -> list[Any]:
     """A file is read with today's levels, where drawn pairs have only the frozen ones."""
     labeller = scope.labeller_settings
     if labeller.can_spend:
         return [schema_digest(scope), kept_descriptions(scope)]
+    if isinstance(labeller, RatersLabeller):
+        with scope.project.label_store() as store:
+            return [schema_digest(scope), store.ratings(scope.dataset, scope.labeller).standing()]
     if not isinstance(labeller, FileLabeller):
         return [schema_digest(scope)]
     path = label_file(labeller, scope.dataset)
@@ -80,14 +83,16 @@ def _schema_and_file(scope: Scope) -> list[Any]:
     return [schema_digest(scope), levels, file_digest(path) if path.exists() else str(path)]
 
 
-LABELLED_PAIRS = Recipe(Chunks(_split, _buy, _finish), also=_schema_and_file)
+LABELLED_PAIRS = Recipe(Chunks(_split, _buy, _finish), also=_schema_and_answers)
 
 
 def _contents(scope: Scope, stopped: str | None) -> Contents:
     labeller = scope.labeller_settings
     if labeller.can_spend:
         require_same_questions(scope)
-    pairs = None if isinstance(labeller, FileLabeller) else stored_pairs(scope, labeller.max_pairs)
+    pairs = None
+    if not isinstance(labeller, FileLabeller | RatersLabeller):
+        pairs = stored_pairs(scope, labeller.max_pairs)
     with scope.project.label_store() as store:
         labels = read_labels(scope.labeller, labeller, stored_dataset(scope), pairs, store)
     stats = labels.stats

@@ -8,6 +8,7 @@ from typing import TypeVar
 import pandas as pd
 
 from recourse_assets.comparisons.pairs import labelled
+from recourse_assets.config.labellers import FileLabeller, RatersLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.labelling.labellers import read_labels
 from recourse_assets.labelling.store import LabelStore
@@ -61,7 +62,7 @@ class StudyContext:
 
     def training_pairs(self, judge: Judge, data: Dataset, limit: int | None) -> Comparisons:
         """The first pairs of the stored graph, as `labelled_pairs` takes them; None takes all."""
-        if judge.settings.kind == "file":
+        if isinstance(judge.settings, FileLabeller | RatersLabeller):
             return Comparisons(judge, data, None)
         if limit is not None:
             limit = min(limit, judge.settings.max_pairs)

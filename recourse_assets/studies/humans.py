@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -45,23 +46,30 @@ def orders(context: StudyContext, size: Size) -> list[Comparisons]:
 
 def run(context: StudyContext, size: Size) -> Findings:
     rows: list[Row] = []
+    who = PEOPLE if context.request.answers else PEOPLE | {"origin": "rating page"}
     for data, people in _answers(context):
         context.leave_out_unless_live("A model against people")
         counts = {"raters": people["rater"].nunique(), "pairs": people["id"].nunique()}
-        rows += _rows(PEOPLE, data, counts | {"fleiss_kappa": fleiss_kappa(people)})
+        rows += _rows(who, data, counts | {"fleiss_kappa": fleiss_kappa(people)})
         for order in context.with_progress(_asked(context, data, people, size)):
             rows += _against_people(context, order, people, size)
-    if not context.request.answers:
+    if not (context.request.answers or _raters(context)):
         context.left_out.append(
             "Labellers against people: hand out `recourse pairs --dataset D --out FILE`, then run "
-            f"`{context.request.command('--answers', 'FILE')}`."
+            f"`{context.request.command('--answers', 'FILE')}`. Or collect answers with "
+            "`recourse rate`, and name its --labeller here."
         )
     experts = _from_experts(context)
     return Findings([_BLANK | row for row in rows + experts.rows], experts.files)
 
 
+def _raters(context: StudyContext) -> list[Judge]:
+    """The chosen labellers that are the people themselves."""
+    return [judge for judge in context.judges() if judge.settings.kind == "raters"]
+
+
 def _answers(context: StudyContext) -> Iterator[tuple[Dataset, pd.DataFrame]]:
-    """Each dataset's answers from all files. A file without raters is one rater's."""
+    """Each dataset's answers from all files and rating pages. A file without raters has one."""
     found: dict[Dataset, list[pd.DataFrame]] = {}
     for path in dict.fromkeys(context.request.answers):
         data = next((each for each in context.datasets if pair_file_fits(path, each)), None)
@@ -73,6 +81,9 @@ def _answers(context: StudyContext) -> Iterator[tuple[Dataset, pd.DataFrame]]:
         if (pairs := labelled(pairs)).empty:
             raise RecourseError(f"{path} holds no answer. Put a, b or tie under `harder`.")
         found.setdefault(data, []).append(pairs.assign(rater=pairs.get("rater", str(path))))
+    for data, judge in product(context.datasets, _raters(context)):
+        if (rated := context.labels(Comparisons(judge, data, None))) is not None:
+            found.setdefault(data, []).append(rated.assign(rater=f"{judge.name}/" + rated["rater"]))
     for data, parts in found.items():
         people = _by_content(pd.concat(parts, ignore_index=True), data)
         yield data, people.drop_duplicates(["id", "rater"], keep="last")
@@ -101,10 +112,11 @@ def _asked(
     questions = people.drop_duplicates("id").drop(columns="rater")
 
     def order(judge: Judge) -> Comparisons:
-        own_pairs = judge.settings.kind == "file"
-        return Comparisons(judge.asking(votes=size.votes), data, None if own_pairs else questions)
+        pairs = None if judge.brings_pairs else questions
+        return Comparisons(judge.asking(votes=size.votes), data, pairs)
 
-    return [order(judge) for judge in context.judges(("full", "ablated"), [PLAIN])]
+    judges = context.judges(("full", "ablated"), [PLAIN])
+    return [order(judge) for judge in judges if judge not in _raters(context)]
 
 
 def _against_people(

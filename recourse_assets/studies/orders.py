@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recourse_assets.config.labellers import Labeller, ModelLabeller
+from recourse_assets.config.labellers import BRING_THEIR_PAIRS, Labeller, ModelLabeller
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling import labellers
@@ -28,6 +28,10 @@ class Judge:
     @property
     def paid(self) -> bool:
         return self.settings.can_spend
+
+    @property
+    def brings_pairs(self) -> bool:
+        return self.settings.kind in BRING_THEIR_PAIRS
 
     @property
     def model(self) -> ModelLabeller:
@@ -55,7 +59,7 @@ class Comparisons:
     judge: Judge
     data: Dataset
     pairs: pd.DataFrame | None
-    """None for a file labeller, which brings its own."""
+    """None for a judge that brings its own."""
 
     @property
     def arguments(self) -> tuple[str, Any, Dataset, pd.DataFrame | None]:

@@ -100,10 +100,16 @@ def _inputs(context: StudyContext) -> str:
             if isinstance(path, Path) and not path.is_dir()
         ]
         tables += [data.config, Partition(context.project, data.name).get("raw_dataset").version]
+    rated = [
+        context.store.ratings(data.name, judge.name).standing()
+        for data in context.datasets
+        for judge in context.judges()
+        if judge.settings.kind == "raters"
+    ]
     digests = [path.exists() and file_digest(path) for path in files]
     labellers = dict(config.labellers)
     return fingerprint(
-        request, _size(context), tables, labellers, digests, code_version("studies.running")
+        request, _size(context), tables, labellers, digests, rated, code_version("studies.running")
     )
 
 

@@ -101,7 +101,7 @@ def known_pairs(data: Dataset, count: int) -> pd.DataFrame:
 def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     found = []
     for data, judge in product(map(generated, TESTS), context.judges(("full", "ablated"), [PLAIN])):
-        if judge.settings.kind == "file":
+        if judge.brings_pairs:
             context.left_out.append(f"{judge.name}: a file of labels can't answer new pairs.")
         else:
             pairs = known_pairs(data, size.pairs_bought if judge.paid else size.pairs)

@@ -18,7 +18,7 @@ TOKEN = "RECOURSE_TOKEN"
 SHORTEST_TOKEN = 16
 LOOPBACK = "127.0.0.1"
 HEALTH = "/healthz"
-"""The one path that needs no token, as load balancers send none."""
+"""It needs no token, as load balancers send none."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Access:
     names: frozenset[str] = frozenset()
     """What clients may call it, besides localhost and its addresses."""
     token: str | None = field(default=None, repr=False)
+    without_token: tuple[str, ...] = ()
+    """How the paths start that check a secret of their own, or hold nothing private."""
 
     @classmethod
     def from_environment(cls, address: str, names: Iterable[str] = ()) -> Self:
@@ -54,7 +56,7 @@ class Access:
             raise HTTPException(400, "The Host header is not this server's. See --allow-host.")
         if method not in ("GET", "HEAD") and _from_another_site(headers):
             raise HTTPException(403, "Another site's page may not send requests here.")
-        if self.token and path != HEALTH:
+        if self.token and path != HEALTH and not path.startswith(self.without_token):
             offered = _offered_token(headers.get("authorization", ""))
             if not compare_digest(offered, self.token.encode()):
                 raise HTTPException(

@@ -40,6 +40,13 @@ def test_the_same_tick_runs_every_stage_each_time(dagster):
         ]
 
 
+def test_a_night_reads_raters_answers(workspace, dagster):
+    workspace.set("labellers.staff.kind", "raters")
+    dagster.reload()
+    pretend(dagster, "nightly_datasets", dg.RunRequest(tags={"dagster/partition": "loans"}))
+    assert ("label_and_plan", "loans|staff") in followers(dagster, "nightly_stages")
+
+
 def test_one_job_leads_to_the_report_and_to_no_paid_labeller(workspace, loopback_api, dagster):
     workspace.add_claude(loopback_api)
     dagster.reload()

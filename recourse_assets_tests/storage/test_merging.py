@@ -117,3 +117,16 @@ def test_the_command_merges_either_way_and_refuses_a_file_that_is_not_there(work
     assert workspace.recourse("merge-labels", "--from", "typo.db").code == 2
     assert not (workspace.folder / "typo.db").exists()
     assert workspace.recourse("merge-labels").code == 2
+
+
+def test_raters_answers_travel_and_one_that_was_undone_stays_undone(home, away):
+    here, there = (store.ratings("loans", "staff") for store in (home, away))
+    for pair in "xyz":
+        here.give("simulated", pair, "a", f"shown {pair}")
+    assert merge(home, away).ratings == 3
+    there.withdraw("simulated", "x")
+    there.give("simulated", "y", "b", "shown y")
+    assert merge(home, away).ratings == 0
+    merge(away, home)
+    assert [(each.pair, each.harder) for each in here.standing()] == [("z", "a"), ("y", "b")]
+    assert (here.standing(), here.shown()) == (there.standing(), there.shown())

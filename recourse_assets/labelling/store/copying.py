@@ -2,6 +2,7 @@
 
 A request keeps its id wherever it is copied, and only moves on: open, perhaps lost, answered. So
 a merge takes the further state of each, and can be repeated or reversed without counting twice.
+A rater's answer likewise only moves on, from given to withdrawn.
 """
 
 import time
@@ -23,6 +24,7 @@ from recourse_assets.labelling.store.tables import (
     documents,
     leases,
     questions,
+    ratings,
     requests,
 )
 
@@ -37,6 +39,7 @@ Edition = tuple[float, str]
 class Merged:
     requests: int
     documents: int
+    ratings: int = 0
 
 
 def merge(source: LabelStore, target: LabelStore, *, replace_frozen: bool = False) -> Merged:
@@ -52,7 +55,8 @@ def merge(source: LabelStore, target: LabelStore, *, replace_frozen: bool = Fals
         copied = _merge_requests(theirs, ours)
         _merge_batches(theirs, ours)
         _add_up_bills(ours)
-    return Merged(copied, changed)
+        rated = _merge_ratings(theirs, ours)
+    return Merged(copied, changed, rated)
 
 
 def _wait_for_senders(store: LabelStore) -> None:
@@ -117,6 +121,17 @@ def _merge_requests(theirs: sa.Connection, ours: sa.Connection) -> int:
         # One pass, since questions have no index by request.
         for asked in theirs.execute(questions.select()).mappings().partitions(10_000):
             _insert(ours, questions, [dict(row) for row in asked if row["request"] in new])
+    return len(ahead)
+
+
+def _merge_ratings(theirs: sa.Connection, ours: sa.Connection) -> int:
+    states = sa.select(ratings.c.id, ratings.c.withdrawn)
+    held = {row.id: row.withdrawn for row in ours.execute(states)}
+    ahead = [row.id for row in theirs.execute(states) if row.withdrawn > held.get(row.id, -1)]
+    for part in in_parts(ahead):
+        chosen = ratings.c.id.in_(part)
+        ours.execute(ratings.delete().where(chosen))
+        _insert(ours, ratings, _rows(theirs, ratings.select().where(chosen)))
     return len(ahead)
 
 

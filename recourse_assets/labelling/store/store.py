@@ -7,11 +7,12 @@ import sqlalchemy as sa
 from recourse_assets.labelling.store.batches import Batches
 from recourse_assets.labelling.store.database import Database
 from recourse_assets.labelling.store.ledger import Ledger
+from recourse_assets.labelling.store.ratings import Ratings
 from recourse_assets.labelling.store.tables import documents
 
 
 class LabelStore:
-    """Frozen documents, paid replies and spending, in SQLite or Postgres.
+    """Frozen documents, paid replies, spending and raters' answers, in SQLite or Postgres.
 
     Opening it brings its schema up to date. Any number of processes may use it at once. The
     claims of one that dies are free again after `lease_seconds`.
@@ -35,6 +36,9 @@ class LabelStore:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def ratings(self, dataset: str, labeller: str) -> Ratings:
+        return Ratings(self.database, dataset, labeller)
 
     def freeze(self, key: str, document: str) -> str:
         """Store `document` if the key is new, and return what the key holds."""

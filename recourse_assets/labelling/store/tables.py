@@ -6,6 +6,7 @@ a dollar, so that sums are exact, and times are seconds since 1970 on the databa
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     Double,
     Index,
@@ -17,7 +18,7 @@ from sqlalchemy import (
     Text,
 )
 
-VERSION = "0002"
+VERSION = "0003"
 VERSION_TABLE = "recourse_schema_version"
 
 # The states of a request: its worst case is reserved, its reply is stored, or no reply came.
@@ -83,4 +84,18 @@ batches = Table(
     Column("input_price", Double, nullable=False),
     Column("output_price", Double, nullable=False),
     Column("created_at", Double, nullable=False),
+)
+
+ratings = Table(
+    "recourse_ratings",
+    metadata,
+    Column("id", String(32), primary_key=True),
+    Column("dataset", Text, nullable=False),
+    Column("labeller", Text, nullable=False),
+    Column("rater", Text, nullable=False),
+    Column("pair", String(64), nullable=False),
+    Column("harder", String(8), nullable=False),
+    Column("given_at", Double, nullable=False),
+    Column("withdrawn", Boolean, nullable=False),
+    Column("shown", Text, nullable=False),
 )

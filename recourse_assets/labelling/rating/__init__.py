@@ -1,0 +1,1 @@
+"""Answers from the rating page: who is asked what, and what comes of it."""
