@@ -5,8 +5,8 @@ all come from `STEPS`. A step that reads a setting or an artifact that it doesn'
 gets an `UndeclaredError`.
 """
 
-from recourse_assets.pipeline.step import Check, Configured, Further, Input, Step
 from recourse_assets.config.labellers import BRING_THEIR_PAIRS
+from recourse_assets.pipeline.step import Check, Configured, Further, Input, Step
 
 # The files of `raw_dataset`, and the one of `cost_models` that prices plans.
 TABLE = ("table.parquet", "outcomes.parquet")

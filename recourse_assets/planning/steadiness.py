@@ -28,9 +28,7 @@ class Steadiness(NamedTuple):
     """How much more today's plan costs than the best, as a share of the best."""
 
 
-def steadiness(
-    decision: Decision, cost: Cost, others: Sequence[Cost]
-) -> Steadiness | None:
+def steadiness(decision: Decision, cost: Cost, others: Sequence[Cost]) -> Steadiness | None:
     """Of the plans for some declined training rows. None if nobody has one."""
     data, rows = decision.data, decision.reference
     quick = data.config.plans.model_copy(update={"node_limit": _NODE_LIMIT, "time_limit": None})

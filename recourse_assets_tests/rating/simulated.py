@@ -35,7 +35,10 @@ def verdict_on(*texts):
 
 def by_the_known_cost(pairs):
     a, b = (
-        sum(k * abs(pairs[f"{who}_to.{name}"] - pairs[f"{who}_from.{name}"]) for name, k in PRICES.items())
+        sum(
+            k * abs(pairs[f"{who}_to.{name}"] - pairs[f"{who}_from.{name}"])
+            for name, k in PRICES.items()
+        )
         for who in "ab"
     )
     return ["tie" if x == y else "a" if x > y else "b" for x, y in zip(a, b, strict=True)]

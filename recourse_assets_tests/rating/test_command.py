@@ -44,7 +44,9 @@ def answer(client, link, times):
 
 
 def labels(workspace):
-    return up_to_date(partition_for(workspace.partition().project, "loans", "staff"), "labelled_pairs")
+    return up_to_date(
+        partition_for(workspace.partition().project, "loans", "staff"), "labelled_pairs"
+    )
 
 
 def test_answers_outlast_the_server_and_the_pairs_and_are_learned_from(workspace, rate):
@@ -62,6 +64,7 @@ def test_answers_outlast_the_server_and_the_pairs_and_are_learned_from(workspace
     assert pairs["rater"].tolist() == ["one"] * 30 + ["two"] * 30
     assert "Different pairs: 52" in client.get(links[OWNER] + "/progress").text
     findings = client.get(links[OWNER] + "/findings").text
+    assert "Not by much" in findings
     assert re.findall(r'scope="row">([^:]+): (\w+)', findings) == [
         ("Open debts", "down"),
         ("Savings in thousands", "up"),
@@ -87,7 +90,10 @@ def test_what_no_longer_counts_is_named_and_comes_back(workspace, rate):
     assert widened["a_from.sex"].isna().all()
     assert widened[pairs.columns].equals(pairs)
 
-    workspace.config.write_text(config.replace("labellers.staff", "labellers.team") + '\n[labellers.staff]\nkind = "raters"\nraters = ["two"]')
+    workspace.config.write_text(
+        config.replace("labellers.staff", "labellers.team")
+        + '\n[labellers.staff]\nkind = "raters"\nraters = ["two"]'
+    )
     assert len(labels(workspace).table("pairs")) == 1
     renamed = up_to_date(workspace.partition("team"), "labelled_pairs")
     assert "'staff' has some" in renamed.skipped

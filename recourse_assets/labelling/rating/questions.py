@@ -62,7 +62,7 @@ def questions_of(pairs: pd.DataFrame, columns: Columns) -> list[Question]:
         ]
 
     return [
-        Question(kind=kind, **dict(zip(SIDES, sides, strict=True)))  # type: ignore[arg-type]
+        Question(kind=kind, **dict(zip(SIDES, sides, strict=True)))
         for kind, *sides in zip(pairs["kind"], *map(people, SIDES), strict=True)
     ]
 
