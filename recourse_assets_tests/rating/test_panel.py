@@ -54,6 +54,14 @@ def test_two_at_once_get_different_pairs_and_keep_them(store):
     assert panel.turn("p").question == first
 
 
+def test_with_full_overlap_two_at_once_answer_the_same_pairs(store):
+    panel = panel_of(store, overlap=1)
+    for _ in range(3):
+        assert panel.turn("p").question.key == panel.turn("q").question.key
+        answer(panel, "p")
+        answer(panel, "q")
+
+
 @pytest.mark.parametrize(("overlap", "answers"), [(0, 0), (1, 3)])
 def test_the_pairs_run_out_though_one_was_left_open(store, overlap, answers):
     panel = panel_of(store, QUESTIONS[:3], overlap=overlap)

@@ -52,17 +52,18 @@ class Panel:
 
     def _next(self, rater: str, done: set[str], answers: list[Rating]) -> str | None:
         """Another's pair while too few of theirs are shared, else the first that nobody has."""
-        others = Counter(each.pair for each in answers if each.rater != rater)
-        if len(done & others.keys()) < self.settings.overlap * (len(done) + 1):
-            shared = [pair for pair in self.questions if pair in others and pair not in done]
-            if shared:
-                # The most answered, so that any two raters come to have pairs in common.
-                return max(shared, key=others.__getitem__)
-        taken = {*done, *others, *self._open.values()}
-        fresh = (pair for pair in self.questions if pair not in taken)
-        # A rater who has walked away must not keep one of the last pairs for ever.
-        held = (pair for pair in self.questions if pair not in done and pair not in others)
-        return next(fresh, None) or next(held, None)
+        answered = Counter(each.pair for each in answers if each.rater != rater)
+        taken = answered + Counter(
+            pair for who, pair in self._open.items() if who != rater and pair
+        )
+        left = [pair for pair in self.questions if pair not in done]
+        too_few = len(done & answered.keys()) < self.settings.overlap * (len(done) + 1)
+        if too_few and (shared := [pair for pair in left if pair in taken]):
+            # The most taken, so that any two raters come to have pairs in common.
+            return max(shared, key=taken.__getitem__)
+        # Another's open pair comes last: they may have walked away from it.
+        unanswered = (pair for pair in left if pair not in answered)
+        return min(unanswered, key=taken.__contains__, default=None)
 
     def _as_shown(self, rater: str, pair: str) -> Question:
         """Each rater has their own order, so that a shared liking for a side is no agreement."""
