@@ -155,8 +155,7 @@ def boosted(case: Case, release: Path) -> pd.DataFrame:
     print(f"  200 people: {1000 * seconds:.1f} ms, {proven(plans):.1%} proven")
     learned, slower = timed_plans(case, simulated_effort(case), 200)
     print(f"  under effort: {slower / seconds:.2f} times as long, {proven(learned):.1%} proven")
-    some, seconds = timed_plans(case, l1, 40)
-    print(f"  {beside_release(case, release, some) / seconds:.0f} times faster on those people")
+    print(f"  {beside_release(case, release, plans) / seconds:.0f} times faster than the release")
     return plans
 
 

@@ -148,3 +148,12 @@ def library_class(thing: Any, library: str = "sklearn") -> str:
 
 Categories = Mapping[int, Sequence[Any]]
 """For some columns or features, the values that a model knows, in the order of their codes."""
+
+
+def scaled(leaves: Floats, factor: float) -> Floats:
+    """For a library that scales the sum, where leaves a float apart must not become equal."""
+    distinct, which = np.unique(leaves, return_inverse=True)
+    values = distinct * factor
+    while (merged := np.diff(values) == 0).any():
+        values[1:][merged] = np.nextafter(values[:-1][merged], np.inf)
+    return values[which]

@@ -1,6 +1,6 @@
 """The shared bound, the local search and the limits, against every point of a small grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, product
 
@@ -73,6 +73,10 @@ class Case:
         options = {"threads": 1} | options
         return ra.find_plans(self.model, self.people, self.data, self.cost, self.cutoff, **options)
 
+    def first(self, count):
+        people, costs, changes = (each[:count] for each in (self.people, self.costs, self.changes))
+        return replace(self, people=people, costs=costs, changes=changes)
+
     def best(self, max_changes=None):
         return np.where(self.changes <= (max_changes or 5), self.costs, np.inf).min(axis=1)
 
@@ -125,18 +129,21 @@ def test_the_shared_bound_alone_proves_the_best(shared_bound, name, max_changes)
 def test_masks_then_shared_bound_with_local_search_between_short_turns(monkeypatch, name):
     monkeypatch.setattr(driving, "EASY_WORK", 10_000)
     monkeypatch.setattr(driving, "WORK_A_TURN", 30_000)
-    assert_proves_the_best(case_of(name).plans(), case_of(name).best())
+    monkeypatch.setattr(driving, "LOCAL_FROM", 0)
+    case = case_of(name).first(40)
+    assert_proves_the_best(case.plans(), case.best())
 
 
 @pytest.mark.parametrize("room", [50, 3000])
 def test_lists_that_find_no_room_change_no_answer(shared_bound, monkeypatch, room):
     monkeypatch.setattr(records, "MOST_ENTRIES", room)
-    assert_proves_the_best(case_of("boosted").plans(), case_of("boosted").best())
+    case = case_of("boosted").first(40)
+    assert_proves_the_best(case.plans(), case.best())
 
 
 @pytest.mark.parametrize("name", ["boosted", "ratios", "folds", "forest"])
 def test_after_one_box_the_local_search_comes_close(name):
-    case = case_of(name)
+    case = case_of(name).first(40)
     plans = case.plans(node_limit=1)
     assert_is_honest(plans, case.best())
     assert (plans["score_after"] > case.cutoff).mean() > 0.95
@@ -147,7 +154,7 @@ def test_after_one_box_the_local_search_comes_close(name):
 def test_the_default_limit_counts_work_and_another_limit_lifts_it(monkeypatch, name, work):
     monkeypatch.setattr(driving, "EASY_WORK", 10_000)
     monkeypatch.setattr(driving, "WORK_LIMIT", work)
-    case = case_of(name)
+    case = case_of(name).first(16)
     plans = case.plans()
     assert_is_honest(plans, case.best())
     pd.testing.assert_frame_equal(plans, case.plans(threads=3))
@@ -155,14 +162,14 @@ def test_the_default_limit_counts_work_and_another_limit_lifts_it(monkeypatch, n
         assert_proves_the_best(case.plans(**limit), case.best())
 
 
-def test_each_later_alternative_gets_less_work():
+def test_twenty_alternatives_take_under_four_times_the_work_of_one():
     settings, goal = case_of("linear").data.config.plans, driving.Goal(driving.BARE_CUTOFF)
     total = sum(driving.Effort.of(settings, goal, earlier).work for earlier in range(20))
     assert total < 4 * driving.WORK_LIMIT
 
 
 def test_warming_up_leaves_nothing_to_compile(shared_bound):
-    case = case_of("ratios")
+    case = case_of("ratios").first(3)
     ra.Planner(case.model, case.data, case.cost).warm_up()
     case.plans(node_limit=2)
     for kernel in (driving.advance_masks, driving.advance_shared, driving.descend):

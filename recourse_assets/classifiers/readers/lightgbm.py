@@ -17,6 +17,7 @@ from recourse_assets.classifiers.structure import (
     Nodes,
     Unreadable,
     library_class,
+    scaled,
     set_bits,
 )
 from recourse_assets.config.features import Feature
@@ -183,7 +184,7 @@ def _nodes(tree: dict[str, str], scale: float) -> Nodes:
         right=children("right_child"),
         threshold=then_leaves(np.where(points == -_ZERO, np.nextafter(-_ZERO, -1), points), 0.0),
         blank_goes_left=then_leaves(blank_left & ~categorical, False),
-        value=np.concatenate([np.zeros(len(points)), leaves * scale]),
+        value=np.concatenate([np.zeros(len(points)), scaled(leaves, scale)]),
         heeds_gap=then_leaves((missing == _ZERO_MISSING) & ~categorical, False),
         codes={
             int(node): set_bits(words[bounds[int(points[node])] : bounds[int(points[node]) + 1]])

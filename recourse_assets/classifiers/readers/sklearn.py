@@ -19,6 +19,7 @@ from recourse_assets.classifiers.structure import (
     Unreadable,
     Weights,
     library_class,
+    scaled,
     set_bits,
 )
 from recourse_assets.config.features import Feature
@@ -72,17 +73,8 @@ def _linear(model: Any) -> Weights:
 def _forest(model: Any) -> Ensemble:
     """A forest, or a single tree: the score is the mean of the leaves' class shares or values."""
     trees = [member.tree_ for member in getattr(model, "estimators_", [model])]
-    nodes = [_nodes(tree, _shares(tree.value[:, 0, -1], len(trees))) for tree in trees]
+    nodes = [_nodes(tree, scaled(tree.value[:, 0, -1], 1 / len(trees))) for tree in trees]
     return Ensemble(0.0, nodes, rounds_to=np.float32, link=IDENTITY)
-
-
-def _shares(values: Floats, trees: int) -> Floats:
-    """The library divides last, so leaves a float apart must not become equal by dividing first."""
-    distinct, which = np.unique(values, return_inverse=True)
-    shares = distinct / trees
-    while (merged := np.diff(shares) <= 0).any():
-        shares[1:][merged] = np.nextafter(shares[:-1][merged], np.inf)
-    return shares[which]
 
 
 def _gradient_boosting(model: Any) -> Ensemble:

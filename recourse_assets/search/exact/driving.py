@@ -31,8 +31,8 @@ EASY_WORK = 10**6
 MANY_OPTIONS = 2000
 """The shared bound weighs every option in every box, so with more the masks get longer."""
 WORK_A_TURN = 2 * 10**6
-LOCAL_SHARE = 0.1
-"""Of the search's work, what the local search may add."""
+LOCAL_FROM, LOCAL_SHARE = 10**7, 0.1
+"""The local search may add this share of the work beyond the first amount."""
 WORK_A_DESCENT = 50_000
 """For the call from Python, beside what the kernel counts."""
 LAST_DESCENTS = 16
@@ -123,7 +123,7 @@ class _Search:
             state["pause_spent"] = min(state["spent"] + WORK_A_TURN, effort.work)
             if is_sharing != (state["spent"] >= sharing_from):
                 is_sharing, state["depth"] = not is_sharing, NONE
-            if self.walks_trees and local_work < LOCAL_SHARE * (state["spent"] - WORK_A_TURN):
+            if self.walks_trees and local_work < LOCAL_SHARE * (state["spent"] - LOCAL_FROM):
                 local_work += WORK_A_DESCENT + self._descend(LAST_WORK)
             elif not is_sharing:
                 self.advance_plainly(*self.arguments)
