@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
+from resource import RUSAGE_SELF, getrusage
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,8 +64,51 @@ def tables(n: int, groups: int) -> None:
     people = pd.DataFrame(population(n, groups))
     score = np.random.default_rng(1).random(n)
     people = people.assign(score=score, plan_cost=people["cost"], l1_cost=people["cost"])
-    work = partial(allocation_tables, people, settings=AllocationSettings(), advantaged=None)
+    columns = people[["cost", "group", "approved", "score"]]
+
+    def work() -> object:
+        return allocation_tables(Allocator(**columns), people, AllocationSettings())
+
     print(f"  {n:>9,} people in {groups} groups: {cpu_seconds(work, 3):.2f} s")
+
+
+def lender(n: int, seed: int = 0) -> dict[str, Any]:
+    """Sex and age are known and race is four chances, which makes five gaps."""
+    rng = np.random.default_rng(seed)
+    race = pd.DataFrame(rng.dirichlet([0.9, 0.25, 0.25, 0.1], n), columns=list("abcd"))
+    sex, age = rng.random(n) < 0.55, rng.random(n) < 0.8
+    standing = race["a"].to_numpy() + sex / 3 + age / 4
+    cost = 1000 * rng.lognormal(-standing / 2, 1)
+    cost[rng.random(n) < 0.1] = np.nan
+    return {
+        "cost": cost,
+        "approved": rng.random(n) < 0.2 + 0.25 * standing,
+        "groups": {"race": race, "sex": sex, "age": age},
+        "reference": {"race": "a", "sex": True, "age": True},
+    }
+
+
+def many_gaps(n: int) -> None:
+    people = lender(n)
+    sort = cpu_seconds(partial(np.argsort, np.random.default_rng(1).random(n)), 7)
+    print(f"\n{n:,} people and five gaps; argsort takes {1000 * sort:.1f} ms")
+    for name, budget in (("budget and max_gap", 150 * n), ("max_gap", None), ("out of reach", n)):
+        start = time.process_time()
+        result = allocate(**people, budget=budget, max_gap=0.02)
+        seconds = time.process_time() - start
+        print(
+            f"  {name:20}{seconds:6.2f} s {seconds / sort:6.0f} x argsort; funds {result.funded:,} "
+            f"for {result.spend:,.0f}, bound {result.bound:,.0f}, widest gap {result.gap:.2%}"
+        )
+    print(f"  peak memory so far: {getrusage(RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
+
+
+def agreement_on_many_gaps() -> None:
+    short = []
+    for seed in range(10):
+        work = partial(allocate, **lender(300, seed), budget=45_000, max_gap=0.05)
+        short.append(work(solver="gurobi").funded - work().funded)
+    print(f"With five gaps and 300 people, Gurobi funded this many more: {short}")
 
 
 def agreement() -> None:
@@ -79,6 +124,8 @@ def agreement() -> None:
 
 
 if __name__ == "__main__":
+    for people in (100_000, 1_000_000):
+        many_gaps(people)
     for size in ((1_000_000, 2), (100_000, 3), (100_000, 10), (1_000_000, 10)):
         speed(*size)
     print("\nAll the tables of the asset")
@@ -86,3 +133,4 @@ if __name__ == "__main__":
         tables(*size)
     if find_spec("gurobipy"):
         agreement()
+        agreement_on_many_gaps()

@@ -83,7 +83,8 @@ def mortgage(source: Path) -> pd.DataFrame:
         "approved": raw.approve,
     }
     race = raw[["white", "black", "hispan"]].idxmax(axis="columns").replace("hispan", "hispanic")
-    return pd.DataFrame(columns).round().astype("Int64").assign(race=race)
+    sex, age = raw.male.map({1: "male", 0: "female"}), raw.old.map({1: "older", 0: "younger"})
+    return pd.DataFrame(columns).round().astype("Int64").assign(race=race, sex=sex, age=age)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import numpy as np
 
 from recourse_assets.allocation.goals import Goal, best
 from recourse_assets.allocation.pool import Options, Pool, affordable, running_total
-from recourse_assets.arrays import Floats, Ints
+from recourse_assets.arrays import Ints
 from recourse_assets.errors import RecourseError
 
 EPSILON = 0.025
@@ -29,14 +29,9 @@ class Queue:
 
     @cached_property
     def _stops(self) -> Options:
-        group = np.append(-1, self._pool.people.group[self.rows])
+        group = np.append(-1, self._pool.attribute.members[self.rows])
         counts = np.cumsum(group == np.arange(len(self._pool.size))[:, None], axis=1)
         return Options(counts, self._pool.gaps(counts), np.arange(len(group)), self.total)
-
-
-def cheapest_first(pool: Pool) -> Ints:
-    """Blind to groups, ties included."""
-    return _eligible_by(pool, pool.people.cost)
 
 
 def masage(pool: Pool) -> Ints:
@@ -47,41 +42,45 @@ def masage(pool: Pool) -> Ints:
             "masage goes by distance from the cutoff; pass score, which is higher for those nearer "
             "to approval, with a value for every rejected person who has a plan"
         )
-    rows = _eligible_by(pool, -score)
+    rows = pool.people.eligible_by(-score)
     if not len(rows):
         return rows
     leader = _leader(pool)
     shortfall = -(-pool.approved[leader] * pool.size // pool.size[leader]) - pool.approved
     first = np.zeros(len(rows), bool)
-    for places, count in zip(_places(pool, rows), shortfall, strict=True):
+    for places, count in zip(_places(pool, rows), shortfall * pool.counted, strict=True):
         first[places[: max(count, 0)]] = True
     return np.concatenate([rows[first], rows[~first]])
 
 
 def avatar(pool: Pool) -> Ints:
     """The cheapest of the group furthest behind while it trails by over ε, else the cheapest."""
-    rows = cheapest_first(pool)
+    rows = pool.people.cheapest_first
     if len(pool.size) == 1:
         return rows
     size, approved, leader = pool.size.tolist(), pool.approved.tolist(), _leader(pool)
-    leader_can_change = pool.people.advantaged is None
+    leader_can_change = pool.advantaged is None
     waiting = [iter(places.tolist()) for places in _places(pool, rows)]
     heads = [next(places, inf) for places in waiting]
-    # A group with nobody left to fund is never the one behind.
-    rates = [
-        inf if head == inf else a / n for head, a, n in zip(heads, approved, size, strict=True)
-    ]
+    counted = pool.counted.tolist()
+
+    def standing(code: int) -> float:
+        """A group that isn't counted, or has nobody left to fund, is never the one behind."""
+        return approved[code] / size[code] if counted[code] and heads[code] < inf else inf
+
+    rates = list(map(standing, range(len(size))))
     order = []
     for _ in range(len(rows)):
         code = rates.index(min(rates))
         lag = approved[leader] * size[code] - approved[code] * size[leader]
-        if lag / (size[leader] * size[code]) <= EPSILON:
+        if rates[code] == inf or lag / (size[leader] * size[code]) <= EPSILON:
             code = heads.index(min(heads))
         order.append(heads[code])
         heads[code] = next(waiting[code], inf)
         approved[code] += 1
-        rates[code] = inf if heads[code] == inf else approved[code] / size[code]
-        if leader_can_change and approved[code] * size[leader] > approved[leader] * size[code]:
+        rates[code] = standing(code)
+        overtakes = approved[code] * size[leader] > approved[leader] * size[code]
+        if leader_can_change and counted[code] and overtakes:
             leader = code
     return rows[np.array(order, np.int64)]
 
@@ -89,21 +88,17 @@ def avatar(pool: Pool) -> Ints:
 BASELINES: dict[str, Callable[[Pool], Ints]] = {
     "masage": masage,
     "avatar": avatar,
-    "cheapest": cheapest_first,
+    "cheapest": lambda pool: pool.people.cheapest_first,
 }
-
-
-def _eligible_by(pool: Pool, key: Floats) -> Ints:
-    rows = np.flatnonzero(pool.people.eligible)
-    return rows[np.argsort(key[rows], kind="stable")]
 
 
 def _places(pool: Pool, rows: Ints) -> list[Ints]:
     """Where each group's people stand in a queue."""
-    group = pool.people.group[rows]
+    group = pool.attribute.members[rows]
     return [np.flatnonzero(group == code) for code in range(len(pool.size))]
 
 
 def _leader(pool: Pool) -> int:
-    advantaged = pool.people.advantaged
-    return int(np.argmax(pool.approved / pool.size)) if advantaged is None else advantaged
+    advantaged = pool.advantaged
+    rates = np.where(pool.counted, pool.approved / pool.size, -1)
+    return int(np.argmax(rates)) if advantaged is None else advantaged

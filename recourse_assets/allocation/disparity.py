@@ -1,5 +1,6 @@
 """How far apart the groups' approval rates are, as a difference and as a ratio."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import exp, log, nan, sqrt
 from typing import NamedTuple
@@ -7,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from recourse_assets.allocation.pool import Pool, rate_difference
-from recourse_assets.arrays import Ints
+from recourse_assets.arrays import Ints, Mask
+from recourse_assets.groups.attributes import Attribute
 
 CHI_SQUARE_95 = 3.841458820694124
 
@@ -27,18 +29,32 @@ def disparity(pool: Pool, funded: Ints) -> tuple[float, ImpactRatio]:
     """Compares the advantaged group with the other, or else the highest rate with the lowest."""
     if len(pool.size) == 1:
         return 0.0, UNDEFINED
-    approved, size, ahead = pool.approved + funded, pool.size, pool.people.advantaged
-    if ahead is None:
-        behind, *_, ahead = np.argsort(approved / size, kind="stable")
-    else:
-        behind = 1 - ahead
+    approved, size = pool.approved + funded, pool.size
+    by_rate = np.argsort(approved / size, kind="stable")
+    behind, *_, ahead = by_rate[pool.counted[by_rate]]
+    if behind == pool.advantaged:
+        behind, ahead = ahead, behind
     gap = rate_difference(approved[ahead], size[ahead], approved[behind], size[behind])
     counts = approved[behind], size[behind], approved[ahead], size[ahead]
     return float(gap), impact_ratio(*map(int, counts))
 
 
+def widest_disparity(attributes: Sequence[Attribute], approved: Mask) -> tuple[float, ImpactRatio]:
+    """Compares a reference with the group that is furthest from it, under any attribute."""
+    gaps = [
+        (float(gap), each, group)
+        for each in attributes
+        for group, gap in zip(each.compared, each.gaps(approved)[each.compared], strict=True)
+    ]
+    gap, attribute, group = max(gaps, key=lambda each: abs(each[0]))
+    totals, sizes, base = attribute.totals(approved), attribute.sizes, attribute.reference
+    return gap, impact_ratio(*map(float, (totals[group], sizes[group], totals[base], sizes[base])))
+
+
 @lru_cache(maxsize=16)  # A sweep asks for the same "before" at every budget.
-def impact_ratio(approved: int, size: int, base_approved: int, base_size: int) -> ImpactRatio:
+def impact_ratio(
+    approved: float, size: float, base_approved: float, base_size: float
+) -> ImpactRatio:
     """One rate over a base rate, with Koopman's score interval, which holds at rates of 0 and 1."""
     if base_approved == 0:
         return UNDEFINED

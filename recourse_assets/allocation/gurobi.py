@@ -4,41 +4,71 @@ The licence that comes with gurobipy allows 2,000 variables in a linear model bu
 quadratic one. So gap² is approached from below by tangents, until one touches the optimum.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from recourse_assets.allocation.goals import Goal, MostApprovals, TradeOff
 from recourse_assets.allocation.pool import Options, Pool, affordable, spending_limit
+from recourse_assets.allocation.programs import Program
+from recourse_assets.arrays import Mask
 from recourse_assets.errors import RecourseError
 
 SETTINGS = {"OutputFlag": 0, "MIPGap": 0, "FeasibilityTol": 1e-9, "IntFeasTol": 1e-9, "Threads": 1}
 OPTIMAL = 2
-USE_EXACT = 'use the default, solver="exact", which finds the same optimum at any size'
+USE_EXACT = 'use the default, solver="exact", which works at any size'
 
 
 def solve_with_gurobi(pool: Pool, goal: Goal, budget: float) -> Options:
+    # Someone who is out of reach even with the whole budget spent on their group needs no variable.
+    reach = [affordable(total, budget) for total in pool.totals]
+    with _model(sum(reach)) as model:
+        answer = _Program(model, pool, reach, budget).solve(goal)
+    if answer.spend[0] > spending_limit(budget):
+        raise RecourseError(f"Gurobi's tolerance let it spend just over the budget; {USE_EXACT}")
+    return answer
+
+
+class Gurobi:
+    """Solves each program whole."""
+
+    def may_keep(self, program: Program) -> bool:
+        return True
+
+    def solve(self, program: Program) -> tuple[Mask | None, float]:
+        with _model(len(program.objective)) as model:
+            taken, excess = model.addMVar(len(program.objective), vtype="B"), model.addMVar(1)
+            stretch = program.elastic[:, None] @ excess
+            model.addConstr(program.rows @ taken - stretch <= program.limits)
+            model.setObjective(program.objective @ taken + excess.sum())
+            model.optimize()
+            if model.Status != OPTIMAL:
+                return None, -np.inf
+            if program.passed_by(chosen := taken.X > 0.5).any():
+                raise RecourseError(f"Gurobi's tolerance let it just pass a limit; {USE_EXACT}")
+            return chosen, model.ObjBound
+
+
+@contextmanager
+def _model(people: int) -> Iterator[Any]:
     try:
         import gurobipy
     except ImportError:
         raise RecourseError(
             f'solver="gurobi" needs gurobipy; install recourse-assets[gurobi], or {USE_EXACT}'
         ) from None
-    # Someone who is out of reach even with the whole budget spent on their group needs no variable.
-    reach = [affordable(total, budget) for total in pool.totals]
     try:
         with gurobipy.Env(params=SETTINGS) as env, gurobipy.Model(env=env) as model:
-            answer = _Program(model, pool, reach, budget).solve(goal)
+            yield model
     except gurobipy.GurobiError as error:
         if error.errno != gurobipy.GRB.Error.SIZE_LIMIT_EXCEEDED:
             raise RecourseError(f"Gurobi failed ({error}); {USE_EXACT}") from error
         raise RecourseError(
-            f"{sum(reach):,} people are within reach of the budget, too many for the 2,000 "
+            f"{people:,} people are within reach of the budget, too many for the 2,000 "
             f"variables of the licence that comes with gurobipy; {USE_EXACT}"
         ) from None
-    if answer.spend[0] > spending_limit(budget):
-        raise RecourseError(f"Gurobi's tolerance let it spend just over the budget; {USE_EXACT}")
-    return answer
 
 
 class _Program:
@@ -58,8 +88,9 @@ class _Program:
         for code, count in enumerate(self._counts.tolist()):
             rate = (count + int(pool.approved[code])) * (self._scale / int(pool.size[code]))
             model.addConstr(chosen[code].sum() == count)
-            model.addConstr(rate >= lowest)
-            model.addConstr(rate <= lowest + self._gap)
+            if pool.counted[code]:
+                model.addConstr(rate >= lowest)
+                model.addConstr(rate <= lowest + self._gap)
 
     def solve(self, goal: Goal) -> Options:
         """Settles the gap, then the number funded, then the spend."""

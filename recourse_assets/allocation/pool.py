@@ -11,8 +11,11 @@ import numpy as np
 
 from recourse_assets.allocation.population import Population
 from recourse_assets.arrays import Floats, Ints, Mask
+from recourse_assets.groups.attributes import Attribute
 
 ROUNDING = 1e-13
+GAP_ROUNDING = 1e-12
+"""Forgiven in a gap that is summed person by person."""
 
 
 def spending_limit(budget: float) -> float:
@@ -63,10 +66,13 @@ class Options:
 class Pool:
     """The people who could be funded, sorted by cost within each group."""
 
-    def __init__(self, people: Population) -> None:
-        members = [people.group == code for code in range(len(people.labels))]
+    def __init__(self, people: Population, attribute: Attribute) -> None:
+        members = [attribute.members == code for code in range(len(attribute.labels))]
         eligible = people.eligible
-        self.people = people
+        self.people, self.attribute, self.counted = people, attribute, attribute.counted
+        # The group that a signed gap starts from. Only a pair of groups has one.
+        is_signed = self.counted.sum() == 2 and attribute.stated is not None
+        self.advantaged = attribute.reference if is_signed else None
         self.size = np.array([np.count_nonzero(member) for member in members])
         self.approved = np.array([np.count_nonzero(member & people.approved) for member in members])
         self.rows = [np.flatnonzero(member & eligible) for member in members]
@@ -86,6 +92,8 @@ class Pool:
         """The highest approval rate minus the lowest, for each column of `counts`."""
         size = np.maximum(self.size, 1)
         approved = counts + self.approved[:, None]
+        if not self.counted.all():
+            size, approved = size[self.counted], approved[self.counted]
         if len(size) == 2:
             return np.abs(rate_difference(approved[0], size[0], approved[1], size[1]))
         rates = approved / size[:, None]

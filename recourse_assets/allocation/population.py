@@ -1,7 +1,8 @@
 """The caller's columns, checked and turned into arrays."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -9,10 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from recourse_assets.arrays import Floats, Mask
+from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.errors import RecourseError
+from recourse_assets.groups.attributes import (
+    Attribute,
+    check_group_count,
+    find_group,
+    read_attribute,
+)
 
-MAX_GROUPS = 50
 EVERYONE = "everyone"
 
 
@@ -21,16 +27,37 @@ class Population:
     cost: Floats
     approved: Mask
     score: Floats | None
-    group: NDArray[np.uint8]
-    """Each person's position in `labels`."""
-    labels: tuple[Hashable, ...]
-    advantaged: int | None
-    """The group that a signed gap starts from. Only a pair of groups has one."""
+    attributes: tuple[Attribute, ...]
 
-    @property
+    @cached_property
+    def sole_attribute(self) -> Attribute | None:
+        """What the exact methods divide people by. None if there are several, or only chances."""
+        match [each for each in self.attributes if len(each.compared)]:
+            case []:
+                nobody_apart = np.zeros(len(self.cost), np.uint8)
+                return Attribute("group", (EVERYONE,), nobody_apart, counts_every_group=True)
+            case [attribute] if attribute.is_known:
+                return attribute
+        return None
+
+    @cached_property
     def eligible(self) -> Mask:
         """Rejected, and with a plan."""
         return ~self.approved & np.isfinite(self.cost)
+
+    @cached_property
+    def cheapest_first(self) -> Ints:
+        """The rows of the eligible, blind to groups, ties included."""
+        return self.eligible_by(self.cost)
+
+    def eligible_by(self, key: Floats) -> Ints:
+        rows = np.flatnonzero(self.eligible)
+        return rows[np.argsort(key[rows], kind="stable")]
+
+    def marked(self, rows: Ints) -> Mask:
+        marks = np.zeros(len(self.cost), bool)
+        marks[rows] = True
+        return marks
 
 
 def read_population(
@@ -39,6 +66,8 @@ def read_population(
     approved: ArrayLike,
     group: ArrayLike | None,
     advantaged: Hashable | None,
+    groups: Mapping[str, Any] | None,
+    reference: Mapping[str, Hashable] | None,
     score: ArrayLike | None,
 ) -> Population:
     _check_aligned(cost=cost, approved=approved, group=group, score=score)
@@ -46,15 +75,30 @@ def read_population(
     _refuse(costs < 0, "cost is negative", "use 0 or more, or NaN for a person with no plan")
     if group is None and advantaged is not None:
         raise RecourseError(f"advantaged is {advantaged!r}, but there is no group; pass one")
-    codes, labels = (np.zeros(len(costs), np.uint8), (EVERYONE,)) if group is None else _code(group)
+    if group is not None and groups is not None:
+        raise RecourseError("group and groups both say who is compared; give only one")
+    attributes = _attributes({} if groups is None else groups, reference or {}, cost)
     return Population(
         cost=costs,
         approved=_decisions(approved),
         score=None if score is None else _numbers("score", score),
-        group=codes,
-        labels=labels,
-        advantaged=_find_advantaged(labels, advantaged),
+        attributes=attributes if group is None else (_whole_attribute(group, advantaged),),
     )
+
+
+def _attributes(groups: Any, reference: Any, cost: Any) -> tuple[Attribute, ...]:
+    if not (isinstance(groups, Mapping | pd.DataFrame) and isinstance(reference, Mapping)):
+        raise RecourseError('groups and reference go by attribute, as in reference={"sex": "m"}')
+    for name in reference.keys() - set(groups):
+        raise RecourseError(f"reference names {name!r}, which is not among the groups")
+    attributes = []
+    for name, given in groups.items():
+        attributes.append(read_attribute(name, given, reference.get(name)))
+        people = range(len(attributes[-1].members))
+        index = given.index if isinstance(given, pd.Series | pd.DataFrame) else None
+        rows = people if index is None else pd.Series(people, index)
+        _check_aligned(cost=cost, **{f"groups[{name!r}]": rows})
+    return tuple(attributes)
 
 
 def _check_aligned(**columns: Any) -> None:
@@ -109,11 +153,7 @@ def _code(group: ArrayLike) -> tuple[NDArray[np.uint8], tuple[Hashable, ...]]:
     if column.dtype == bool and column.any() and not column.all():
         return column.to_numpy().astype(np.uint8), (False, True)
     codes, found = pd.factorize(column, sort=True)
-    if len(found) > MAX_GROUPS:
-        raise RecourseError(
-            f"group has {len(found):,} different values and the limit is {MAX_GROUPS}; "
-            "merge the small groups, or put a number such as age into bands"
-        )
+    check_group_count("group", len(found))
     labels = tuple(found.tolist())
     # A missing value has the code -1, and so picks the last entry.
     blank = np.array([not str(label).strip() for label in labels] + [True])
@@ -127,14 +167,10 @@ def _code(group: ArrayLike) -> tuple[NDArray[np.uint8], tuple[Hashable, ...]]:
     return codes.astype(np.uint8), labels
 
 
-def _find_advantaged(labels: tuple[Hashable, ...], advantaged: Hashable | None) -> int | None:
-    if advantaged is None:
-        is_mask = all(isinstance(label, bool | np.bool_) for label in labels)
-        return labels.index(True) if is_mask else None
-    for position, label in enumerate(labels):
-        if label == advantaged or str(label) == str(advantaged):
-            return position if len(labels) == 2 else None
-    raise RecourseError(
-        f"advantaged is {advantaged!r}, but nobody is in that group; "
-        f"use one of {', '.join(map(repr, labels))}"
-    )
+def _whole_attribute(group: ArrayLike, advantaged: Hashable | None) -> Attribute:
+    """From the argument `group`, in which every group counts, however small."""
+    codes, labels = _code(group)
+    if advantaged is None and all(isinstance(label, bool | np.bool_) for label in labels):
+        advantaged = True
+    stated = None if advantaged is None else find_group(labels, advantaged, "advantaged")
+    return Attribute("group", labels, codes, stated, counts_every_group=True)

@@ -12,7 +12,10 @@ BATCH = 4096
 
 
 class Windows:
-    """Floors and ceilings are levels: positions in the sorted rates that some group can have."""
+    """Floors and ceilings are levels: positions in the sorted rates that some group can have.
+
+    They don't bind a group that isn't counted.
+    """
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
@@ -59,10 +62,11 @@ class Windows:
 
     def _least(self, floor: Ints) -> Ints:
         needed = -(-self._approved[floor] * self._pool.size[:, None] // self._size[floor])
-        return np.maximum(needed - self._pool.approved[:, None], 0)
+        return np.maximum(needed - self._pool.approved[:, None], 0) * self._pool.counted[:, None]
 
     def _most(self, ceiling: Ints) -> Ints:
         allowed = self._approved[ceiling] * self._pool.size[:, None] // self._size[ceiling]
+        allowed[~self._pool.counted] = self._pool.size[~self._pool.counted, None]
         return np.minimum(allowed - self._pool.approved[:, None], self._pool.available[:, None])
 
     def _top_up(self, least: Ints, most: Ints, budget: float) -> Ints:
@@ -92,5 +96,5 @@ class Windows:
     @cached_property
     def _lifted(self) -> Options:
         pool = self._pool
-        highest = ((pool.approved + pool.available) / pool.size).min()
+        highest = ((pool.approved + pool.available) / pool.size)[pool.counted].min()
         return pool.options(self._least(np.flatnonzero(self._rates <= highest)))

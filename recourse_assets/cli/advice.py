@@ -21,6 +21,7 @@ from recourse_assets.errors import RecourseError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from recourse_assets.allocation.result import Allocation
     from recourse_assets.pipeline.partition import Partition
 
 
@@ -64,7 +65,9 @@ def plan(
 
 def allocate(
     dataset: DatasetOption,
-    budget: Annotated[float | None, Option(help="In the units of the cost.")] = None,
+    budget: Annotated[
+        float | None, Option(help="In the units of the price, or else of the cost.")
+    ] = None,
     labeller: LabellerOption = None,
     max_gap: Annotated[
         float | None, Option(help="The gap to stay within; without a budget, to reach cheapest.")
@@ -75,10 +78,9 @@ def allocate(
     config: ConfigOption = None,
 ) -> None:
     """Print the people whom a budget should help, as CSV. Options default to the config's."""
-    from recourse_assets.allocation.allocate import allocate as choose
     from recourse_assets.cli.progress import progress_bar
     from recourse_assets.pipeline import direct
-    from recourse_assets.pipeline.allocations import advantaged_among, candidates, no_gap_note
+    from recourse_assets.pipeline.allocations import allocator_of, candidates, no_gap_note, notes_on
 
     project = open_project(config)
     settings = project.config.dataset(dataset).allocation
@@ -94,20 +96,16 @@ def allocate(
             replace(partition, progress=watch(f"{partition}: plans"))
         ).table("plans")
     people = candidates(partition)
+    allocator = allocator_of(partition, people)
     say_notes(partition.get("raw_dataset").facts["notes"])
-    if partition.settings.group and "group" not in people:
+    if partition.settings.attributes and not allocator.has_gaps:
         if budget is None:
             raise RecourseError(
                 f"{no_gap_note(partition)} Give --budget, to get the most approvals."
             )
-        say_notes([no_gap_note(partition)])
         max_gap = None
-    result = choose(
-        cost=people["cost"],
-        approved=people["approved"],
-        score=people["score"],
-        group=people.get("group"),
-        advantaged=advantaged_among(partition, people),
+    say_notes(notes_on(partition, allocator, people))
+    result = allocator.allocate(
         budget=budget,
         lam=lam,
         max_gap=max_gap,
@@ -116,9 +114,21 @@ def allocate(
     )
     shown = ["id", "group", "cost", "plan", "score_before", "score_after"]
     print_csv(_numbered(plans.assign(cost=people["cost"])[shown])[result.chosen])
-    gap = f" The gap goes from {result.gap_before:.1%} to {result.gap:.1%}." * ("group" in people)
+    gap = f" The gap goes from {result.gap_before:.1%} to {result.gap:.1%}." * allocator.has_gaps
     say(f"{partition}: {result.funded:,} people chosen, for {result.spend:,.6g}.{gap}")
+    if allocator.has_gaps:
+        say(_beside_the_blind(result))
     say_notes([*filter(None, [result.message]), *_unreviewed(partition)])
+
+
+def _beside_the_blind(result: "Allocation") -> str:
+    lines = [f"With no regard to groups, the same budget helps {result.blind.sum():,}. The gaps:"]
+    for (attribute, group), row in result.gaps.iterrows():
+        lines.append(
+            f"  {attribute}, {row.reference} less {group}: {row.gap_before:.1%} now, {row.gap:.1%} "
+            f"as chosen, {row.gap_blind:.1%} blind" + ("" if row.counted else " (not counted)")
+        )
+    return "\n".join(lines)
 
 
 def _numbered(plans: "pd.DataFrame") -> "pd.DataFrame":

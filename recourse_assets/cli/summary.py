@@ -48,7 +48,18 @@ def unreviewed_note(partition: Partition) -> str:
 
 
 def _table(planned: list[Partition]) -> Iterator[str]:
-    rows = [["dataset / labeller", "AUC", "people", "rejected", "with a plan", "funded", "gap"]]
+    rows = [
+        [
+            "dataset / labeller",
+            "AUC",
+            "people",
+            "rejected",
+            "with a plan",
+            "funded",
+            "gap",
+            "group-blind",
+        ]
+    ]
     for partition in planned:
         auc, figures = (
             partition.get("classifier").facts["auc"],
@@ -60,8 +71,18 @@ def _table(planned: list[Partition]) -> Iterator[str]:
             for n in ("people", "rejected", "with_plan")
         ]
         gap = "no groups" if before is None else f"{before:.1%} -> {after:.1%}"
+        blind = (
+            "-" if before is None else f"{figures['blind_funded']:,} at {figures['blind_gap']:.1%}"
+        )
         rows.append(
-            [str(partition), f"{auc:.3f}" if auc else "-", *counts, f"{figures['funded']:,}", gap]
+            [
+                str(partition),
+                f"{auc:.3f}" if auc else "-",
+                *counts,
+                f"{figures['funded']:,}",
+                gap,
+                blind,
+            ]
         )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *cells in rows:

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
-from recourse_assets.config.allocation import AllocationSettings
+from recourse_assets.config.allocation import ONE_GAP_METHODS, AllocationSettings
 from recourse_assets.config.base import ConfigPath, Section
 from recourse_assets.config.comparisons import ComparisonSettings
 from recourse_assets.config.costs import CostSettings, ExpertStatements
@@ -12,6 +12,7 @@ from recourse_assets.config.decision import ActionSpec, Cutoff, Derived, PolicyR
 from recourse_assets.config.features import Feature
 from recourse_assets.config.file_format import FileFormat
 from recourse_assets.config.formula_checks import check_formulas
+from recourse_assets.config.groups import MAX_ATTRIBUTES, Cell, Group, GroupAttribute
 from recourse_assets.config.planning import PlanSettings, check_rules
 from recourse_assets.config.size_limits import (
     MAX_ACTIONS,
@@ -24,27 +25,14 @@ from recourse_assets.config.sources import Place, Query, Source
 from recourse_assets.config.xgboost import XGBoostSettings
 from recourse_assets.formulas.parsing import Formula, suggestion
 
-Cell = bool | int | float | str
-
-
-class Group(Section):
-    column: str
-    advantaged: Cell | None = None
-    others: str | None = None
-    """One name for everyone outside the advantaged group, who then count as one group."""
-
-    @model_validator(mode="after")
-    def _others_have_a_counterpart(self) -> Self:
-        if self.others is not None and self.advantaged in (None, self.others):
-            raise ValueError("others needs an advantaged group with another name")
-        return self
-
 
 class DriftBounds(Section):
     """How far a headline figure may move between two evaluations before a check warns."""
 
     gap: NonNegativeFloat = 0.02
     no_plan: NonNegativeFloat = 0.05
+    stability: NonNegativeFloat = 0.25
+    """The stability index of a feature or the score, which is against the frozen reference."""
 
 
 class DatasetConfig(Section):
@@ -60,6 +48,7 @@ class DatasetConfig(Section):
     unreviewed: bool = False
     missing: tuple[Cell, ...] | dict[str, tuple[Cell, ...]] = ()
     group: Group | None = None
+    groups: tuple[GroupAttribute, ...] = Field(default=(), max_length=MAX_ATTRIBUTES)
     classifier: Literal["logistic", "xgboost"] | ConfigPath = Field(
         default="xgboost", union_mode="left_to_right"
     )
@@ -131,6 +120,27 @@ class DatasetConfig(Section):
             known[name] = derived.as_feature(name, known)
         return {name: known[name] for name in self.derived}
 
+    @property
+    def attributes(self) -> dict[str, GroupAttribute]:
+        """`group` and then `groups`, by name. One of `groups` replaces a `group` of its name."""
+        short = [self.group.as_attribute()] if self.group else []
+        return {each.name: each for each in (*short, *self.groups)}
+
+    @property
+    def first_known_attribute(self) -> str | None:
+        """The one that plans show as `group`."""
+        return next((n for n, each in self.attributes.items() if not each.probabilities), None)
+
+    @property
+    def group_columns(self) -> list[str]:
+        read = (column for each in self.attributes.values() for column in self.columns_of(each))
+        return list(dict.fromkeys(read))
+
+    def columns_of(self, attribute: GroupAttribute) -> list[str]:
+        """What it reads from a file. A formula takes features and derived values as they are."""
+        at_hand = {*self.features, *self.derived} if attribute.formula else ()
+        return [name for name in attribute.reads if name not in at_hand]
+
     def missing_codes(self, column: str) -> tuple[Cell, ...]:
         return self.missing.get(column, ()) if isinstance(self.missing, dict) else self.missing
 
@@ -188,7 +198,7 @@ class DatasetConfig(Section):
     def _keys_agree(self) -> Self:
         if isinstance(self.missing, dict):
             read = {*self.features, self.target, self.allocation.cost_column, self.recorded_score}
-            unread = set(self.missing) - read - {self.group and self.group.column}
+            unread = set(self.missing) - read - set(self.group_columns)
             if unread:
                 raise ValueError(f"missing names {min(unread)!r}, which is not a declared column")
         readable = [*self.features, *self.derived]
@@ -200,6 +210,20 @@ class DatasetConfig(Section):
         check_rules(self.features, self.plans)
         check_formulas(self, self.features_and_actions)
         self.experts.check(self.features_and_actions)
+        return self
+
+    @model_validator(mode="after")
+    def _groups_suit_the_allocation(self) -> Self:
+        if len({each.name for each in self.groups}) < len(self.groups):
+            raise ValueError("two of the groups have the same name; rename one")
+        weighs_one_gap = (
+            self.allocation.lam is not None or self.allocation.method in ONE_GAP_METHODS
+        )
+        if weighs_one_gap and set(self.attributes) - {self.first_known_attribute}:
+            raise ValueError(
+                "allocation.lam, masage and avatar need a single attribute whose groups are "
+                "known; use max_gap, which limits every gap"
+            )
         return self
 
     @model_validator(mode="after")

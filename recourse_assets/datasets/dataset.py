@@ -1,7 +1,7 @@
 """A table that has been read, typed and split."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +29,20 @@ class People:
     """What was dropped or retyped while reading, in words for the user."""
     recorded: pd.Series | None = None
     """The scores that production gave, from `recorded_score`."""
+    other_groups: pd.DataFrame | None = None
+    """`group` has the first attribute whose groups are known, and this has the rest."""
+
+    def attributes(self, config: DatasetConfig) -> dict[str, pd.Series | pd.DataFrame]:
+        """Of those that these people have: the labels, or a column of chances a group."""
+        found: dict[str, Any] = {}
+        others = pd.DataFrame() if self.other_groups is None else self.other_groups
+        for name, attribute in config.attributes.items():
+            if not (chances := attribute.stored_chances):
+                is_first = name == config.first_known_attribute
+                found[name] = self.group if is_first else others.get(name)
+            elif chances.keys() <= set(others):
+                found[name] = others[list(chances)].rename(columns=chances)
+        return {name: values for name, values in found.items() if values is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +68,9 @@ class Dataset:
     notes: tuple[str, ...] = ()
     """What was dropped or retyped while reading, in words for the user."""
     recorded: pd.Series | None = None
+    other_groups: pd.DataFrame | None = None
+    references: Mapping[str, str] = field(default_factory=dict)
+    """Each attribute's reference group, as the table spells it. `advantaged` is that of `group`."""
 
     @cached_property
     def derived(self) -> Mapping[str, Feature]:
@@ -119,8 +136,10 @@ class Dataset:
 
     def people(self, rows: pd.Series | slice = slice(None)) -> People:
         """Some of the table's own rows, as people to plan for."""
-        ids, group, money, recorded = (
+        ids, group, money, recorded, other_groups = (
             None if column is None else column.loc[rows]
-            for column in (self.ids, self.group, self.money, self.recorded)
+            for column in (self.ids, self.group, self.money, self.recorded, self.other_groups)
         )
-        return People(self.X.loc[rows], ids, group, money, recorded=recorded)
+        return People(
+            self.X.loc[rows], ids, group, money, recorded=recorded, other_groups=other_groups
+        )

@@ -16,9 +16,9 @@ from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.outliers import without_outliers
 from recourse_assets.datasets.reading.derived import with_derived_columns
 from recourse_assets.datasets.reading.features import read_features, unlisted
+from recourse_assets.datasets.reading.groups import read_groups
 from recourse_assets.datasets.reading.headers import Wanted
 from recourse_assets.datasets.reading.roles import (
-    read_group,
     read_ids,
     read_money,
     read_outcome,
@@ -77,12 +77,11 @@ def people_from_cells(table: Table, data: Dataset) -> People:
         table.note("there is nobody below the header.")
     if absent := [column for column in _carried(config) if column not in table.cells]:
         table.note(f"there is no column {listed(absent)}, so plans go without.")
-    group = None
-    if data.group is not None:  # A bundle has no table, and so no groups to match theirs with.
-        group, _ = read_group(table, config, sorted(data.group.dropna().unique()))
     ids, money = read_ids(table, config), read_money(table, config)
     X = with_derived_columns(X, data.features, config, table)
-    return People(X, ids, group, money, table.notes, read_recorded(table, config))
+    known, recorded = data.people().attributes(config), read_recorded(table, config)
+    group, others, _ = read_groups(table, config, X, features | config.derived_features, known)
+    return People(X, ids, group, money, table.notes, recorded, others)
 
 
 def population(data: Dataset) -> People:
@@ -115,7 +114,7 @@ def with_reference(data: Dataset, reference: Reference) -> Dataset:
 
 
 def _carried(config: DatasetConfig) -> list[str]:
-    columns = (config.id, config.group and config.group.column, config.allocation.cost_column)
+    columns = (config.id, *config.group_columns, config.allocation.cost_column)
     return [column for column in columns if column]
 
 
@@ -153,7 +152,6 @@ def dataset_from_cells(
         table.note_rows(rows, f"{{}} of {key!r} held {added}, added to its `levels`.")
     features = {key: _completed(table, spec, X[key]) for key, spec in config.features.items()}
     features |= config.action_features
-    group, advantaged = read_group(table, config)
     ids, money = read_ids(table, config), read_money(table, config)
     recorded = read_recorded(table, config)
     coded = [key for key, spec in features.items() if spec.special and key in (config.inputs or X)]
@@ -175,8 +173,11 @@ def dataset_from_cells(
     for key in config.derived:
         if X[key].isna().all():
             raise RecourseError(f"{table.path}: derived.{key} is blank in every row. Correct it.")
+    group, others, references = read_groups(
+        table, config, X, features | config.derived_features, {}
+    )
     if keep_index:
-        for part in (X, y, holdout, group, ids, money, recorded):
+        for part in (X, y, holdout, group, others, ids, money, recorded):
             if part is not None:
                 part.index = table.cells.index
     return Dataset(
@@ -188,7 +189,9 @@ def dataset_from_cells(
         holdout=holdout,
         reference=build_reference(X, training, features),
         group=group,
-        advantaged=advantaged,
+        advantaged=references.get(config.first_known_attribute or ""),
+        other_groups=others,
+        references=references,
         ids=ids,
         money=money,
         notes=table.notes,

@@ -15,7 +15,7 @@ from recourse_assets.datasets.reference import Column, Reference, as_sample
 
 _LEFT_OUT = {
     *("path", "sql", "applicants", "applicants_sql", "classifier"),
-    *("comparisons", "cost", "experts", "group", "allocation", "drift"),
+    *("comparisons", "cost", "experts", "group", "groups", "allocation", "drift"),
 }
 """Where things are on the author's machine, and what has no bearing on advice."""
 

@@ -231,6 +231,5 @@ def _groupings(data: Dataset) -> dict[str, pd.Series]:
         else:
             names = {value: value_in_words(value, feature) for value in values.dropna().unique()}
             groupings[name] = values.astype(object).map(names)
-    if data.group is not None and data.config.group is not None:
-        groupings[data.config.group.column] = data.group
-    return groupings
+    attributes = data.people().attributes(data.config)
+    return groupings | {name: each for name, each in attributes.items() if each.ndim == 1}

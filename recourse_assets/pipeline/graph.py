@@ -88,7 +88,7 @@ _GRAPH = (
         recipe="tables:RAW_DATASET",
         settings=(
             "format", "target", "favourable", "features", "missing",
-            "actions", "group", "id", "population", "holdout", "seed",
+            "actions", "group", "groups", "id", "population", "holdout", "seed",
             "allocation.cost_column", "inputs", "recorded_score",
             *DECISION,  # Its formulas are checked against the levels that the table has.
         ),
@@ -179,7 +179,7 @@ _GRAPH = (
             Input("raw_dataset", (*TABLE, TABLE_DETAILS, REFERENCE)),
             Input("cost_models", when=fits_models),
         ),
-        settings=("cost.fair_bound", PINNED_COST, "experts", "group", "seed"),
+        settings=("cost.fair_bound", PINNED_COST, "experts", "group", "groups", "seed"),
         feature_keys=(*_SHOWN, "synthetic"),
         labeller_keys=_PRICING,
         further=_PRICED_UNDER,
@@ -197,7 +197,7 @@ _GRAPH = (
             Input("classifier"),
             Input("cost_models", (EFFORT,), when=learns_its_cost),
         ),
-        settings=PLANNER,
+        settings=(*PLANNER, "allocation.price"),
         feature_keys=("*",),
         labeller_keys=_PRICING,
         further=_PRICED_UNDER,
@@ -214,7 +214,7 @@ _GRAPH = (
         per="labeller",
         recipe="allocations:FAIRNESS_ALLOCATION",
         inputs=(Input("raw_dataset", (PEOPLE, PEOPLE_DETAILS)), Input("recourse_plans")),
-        settings=("allocation", "group"),
+        settings=("allocation", "group", "groups"),
     ),
     Step(
         name="history",
@@ -232,7 +232,10 @@ _GRAPH = (
         settings=(*MODEL, *DECISION, "tiers", "drift"),
         feature_keys=("*",),
         volatile=True,
-        checks=(Check("figures_are_steady", "The gap and the share with no plan held still."),),
+        checks=(
+            Check("figures_are_steady", "The gaps and the share with no plan held still."),
+            Check("population_is_stable", "Features and scores are spread as in the reference."),
+        ),
     ),
     Step(
         name="bundle",

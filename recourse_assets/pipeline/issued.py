@@ -15,6 +15,7 @@ from pandas.util import hash_array, hash_pandas_object
 
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
+from recourse_assets.decision.approval import Decision
 from recourse_assets.pipeline.classifiers import stored_classifier
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.tables import stored_dataset
@@ -104,14 +105,19 @@ class _Set:
         return "l1_plan" in self.plans
 
 
-def recheck(partition: Partition) -> pd.DataFrame:
+def stored_decision(partition: Partition) -> Decision:
+    data = stored_dataset(partition)
+    return stored_classifier(partition, data).decision(data)
+
+
+def recheck(partition: Partition, decision: Decision | None = None) -> pd.DataFrame:
     """One row a set. `still_pass` is blank for one that is damaged or has other features.
 
     `counted` leaves out a plan that a later set gives the same person again. Of the runs that
     release 0.1 kept, it takes only each person's last plan.
     """
-    data = stored_dataset(partition)
-    scorer = stored_classifier(partition, data).decision(data).scorer
+    decision = decision or stored_decision(partition)
+    data, scorer = decision.data, decision.scorer
     needed = {f"{side}.{name}" for side in ("from", "to") for name in data.config.features}
     given = in_a_run = np.empty(0, np.uint64)
     rows = []

@@ -29,7 +29,7 @@ def _contents(scope: Scope) -> Contents:
     costs, settings = {pricing.name: pricing.cost(data)} | learned, scope.settings
     table = scope.get("raw_dataset").version
     known = _audits_of_distances(
-        fingerprint(table, settings.experts, settings.group, settings.seed)
+        fingerprint(table, settings.experts, list(settings.attributes), settings.seed)
     )
     tables = audit_tables(costs, data, settings.seed, known=known)
     if learned:

@@ -45,15 +45,29 @@ def pricing_of(partition: Partition) -> Pricing:
     if isinstance(labeller, DistanceLabeller):
         return Pricing(labeller.distance, labeller.distance, partial(distance, labeller.distance))
     if isinstance(labeller, StatedLabeller):
-        return _stated(partition, labeller)
+        return _stated(partition, partition.labeller, labeller)
     models = partition.get("cost_models")
     version = models.manifest.digests.get(model_file("effort"), "")
     return Pricing("effort", version, lambda data: stored_model(models, "effort"), models.skipped)
 
 
-def _stated(partition: Partition, labeller: StatedLabeller) -> Pricing:
+def funding_of(partition: Partition) -> Pricing | None:
+    """The prices that `allocation.price` names, unless they are what chooses the plans anyway."""
+    name, config = partition.settings.allocation.price, partition.project.config
+    if name is None:
+        return None
+    if not isinstance(labeller := config.labellers.get(name), StatedLabeller):
+        raise RecourseError(
+            f"{config.path}: datasets.{partition.dataset}.allocation.price names {name!r}, which "
+            'is no labeller of kind "stated". Add one, or remove the key.'
+        )
+    funding = _stated(partition, name, labeller)
+    return None if funding.version == pricing_of(partition).version else funding
+
+
+def _stated(partition: Partition, name: str, labeller: StatedLabeller) -> Pricing:
     """Prices that don't fit are a mistake where a user wrote them for this dataset."""
-    config, name = partition.project.config, partition.labeller
+    config = partition.project.config
     texts = {feature: price.text for feature, price in labeller.prices.items()}
 
     def cost(data: Dataset) -> Cost:

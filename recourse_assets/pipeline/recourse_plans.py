@@ -11,10 +11,10 @@ from recourse_assets.config.decision import as_written
 from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import encode
-from recourse_assets.decision.approval import Decision
+from recourse_assets.decision.approval import Assessment, Decision
 from recourse_assets.pipeline.classifiers import discard_unless, same_scores, stored_classifier
 from recourse_assets.pipeline.partition import Progress
-from recourse_assets.pipeline.pricing import pricing_of
+from recourse_assets.pipeline.pricing import funding_of, pricing_of
 from recourse_assets.pipeline.project import PLAIN
 from recourse_assets.pipeline.recipes import (
     Chunks,
@@ -30,6 +30,7 @@ from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.tables import stored_dataset, stored_people
 from recourse_assets.planning.blanks import blanks_warning
 from recourse_assets.planning.durability import given_plans, still_approved
+from recourse_assets.planning.hurdles import hurdles_of
 from recourse_assets.planning.notes import SHORT_OF_MARGIN
 from recourse_assets.planning.planner import Planner
 from recourse_assets.planning.statuses import WITH_PLAN
@@ -58,7 +59,11 @@ def _finish(scope: Scope, receipts: list[Receipt]) -> Artifact:
     return artifact
 
 
-RECOURSE_PLANS = Recipe(Chunks(_split, _work, _finish), lambda scope: pricing_of(scope).skipped)
+RECOURSE_PLANS = Recipe(
+    Chunks(_split, _work, _finish),
+    lambda scope: pricing_of(scope).skipped,
+    also=lambda scope: (funding := funding_of(scope)) and funding.version,
+)
 
 
 def _chunks(scope: Scope) -> list[Rows]:
@@ -84,7 +89,10 @@ def _plans(scope: Scope, rows: Rows) -> pd.DataFrame:
     )
     classifier = stored_classifier(scope, data)
     planner_under = partial(Planner, classifier.model, data, favourable=classifier.favourable)
-    plans = planner_under(pricing.cost(data)).plans(people, progress=_among_everyone(scope, rows))
+    price = funding.cost(data) if (funding := funding_of(scope)) else None
+    plans = planner_under(pricing.cost(data)).plans(
+        people, progress=_among_everyone(scope, rows), price=price
+    )
     if pricing.name == PLAIN:
         return plans.assign(l1_plan=plans["plan"], l1_cost=plans["cost"])
     plain = planner_under(distance(PLAIN, data)).search(people, words=True)
@@ -104,9 +112,12 @@ def _contents(scope: Scope) -> Contents:
     warning = blanks_warning(rejected["decisive_blanks"])
     data = stored_dataset(scope)
     decision = stored_classifier(scope, data).decision(data)
+    assessed = decision.assess(encode(side(rejected, "from"), data.features))
+    hurdles, concerned = hurdles_of(decision, rejected, assessed)
     margin = data.config.margin
     return Contents(
-        {"plans": plans} | ({"bare_costs": _bare_costs(scope, data, plans)} if margin else {}),
+        {"plans": plans, "hurdles": hurdles, "concerned": concerned}
+        | ({"bare_costs": _bare_costs(scope, data, plans)} if margin else {}),
         facts={
             "people": len(plans),
             "rejected": len(rejected),
@@ -117,9 +128,10 @@ def _contents(scope: Scope) -> Contents:
             "approve": data.config.approve,
             "margin": margin,
             "short_of_margin": planned["note"].str.contains(SHORT_OF_MARGIN, regex=False).sum(),
-            "declined": _declined(decision, rejected),
+            "declined": _declined(decision, assessed),
             "cost": pricing_of(scope).name,
             "unit": pricing_of(scope).unit,
+            "price_unit": funding.unit if (funding := funding_of(scope)) else None,
             "median_cost": planned["cost"].median(),
             "versions": versions_of(decision, pricing_of(scope).cost(data)),
         },
@@ -164,11 +176,10 @@ def _scored_as_before(scope: Scope, plans: pd.DataFrame) -> bool:
     return True
 
 
-def _declined(decision: Decision, rejected: pd.DataFrame) -> dict[str, Any] | None:
+def _declined(decision: Decision, assessed: Assessment) -> dict[str, Any] | None:
     """How many people fail each policy rule, and how many the score. None without a policy."""
     if not decision.data.config.policy:
         return None
-    assessed = decision.assess(encode(side(rejected, "from"), decision.data.features))
     rules = [
         {"name": rule.coded_wording, "require": rule.require.text, "people": int(people)}
         for rule, people in zip(decision.policy, assessed.broken.sum(axis=0), strict=True)

@@ -31,6 +31,8 @@ from recourse_assets.storage.artifacts import Artifact, Contents
 from recourse_assets.storage.fingerprints import file_digest
 
 READ_FROM = "read_from"
+OTHER_GROUPS = "groups."
+"""What their columns begin with, among the details."""
 
 
 def _raw_dataset(scope: Scope) -> Artifact:
@@ -89,6 +91,7 @@ def _contents(data: Dataset, people: People) -> Contents:
             "holdout_rows": data.holdout.sum(),
             "people": len(people.X),
             "advantaged": data.advantaged,
+            "references": data.references,
             "notes": list(dict.fromkeys([*data.notes, *people.notes])),
         },
     )
@@ -105,7 +108,16 @@ def _recorded_scores(data: Dataset, people: People) -> pd.DataFrame:
 def _details(people: People) -> pd.DataFrame:
     columns = {"ids": people.ids, "group": people.group, "money": people.money}
     given = {name: column for name, column in columns.items() if column is not None}
+    if people.other_groups is not None:
+        given |= people.other_groups.add_prefix(OTHER_GROUPS).items()
     return pd.DataFrame(given, index=people.X.index)
+
+
+def _fields(table: pd.DataFrame) -> dict[str, Any]:
+    """Stored columns, as fields of a `Dataset` or of `People`."""
+    groups = {n: n.removeprefix(OTHER_GROUPS) for n in table if n.startswith(OTHER_GROUPS)}
+    fields = dict(table.drop(columns=list(groups)).items())
+    return fields | ({"other_groups": table[list(groups)].rename(columns=groups)} if groups else {})
 
 
 def stored_dataset(partition: Partition) -> Dataset:
@@ -114,7 +126,7 @@ def stored_dataset(partition: Partition) -> Dataset:
 
     def columns(table: str, *names: str) -> dict[str, Any]:
         if table in raw.table_names:
-            return dict(raw.table(table).items())
+            return _fields(raw.table(table))
         return {name: Withheld(f"the table {table!r}") for name in names}
 
     return Dataset(
@@ -125,10 +137,10 @@ def stored_dataset(partition: Partition) -> Dataset:
         reference=Reference.model_validate_json(raw.file(REFERENCE)),
         advantaged=raw.facts["advantaged"],
         **columns("outcomes", "y", "holdout"),
-        **columns("table_details", "ids", "group", "money"),
+        **columns("table_details", "ids", "group", "money", "other_groups"),
     )
 
 
 def stored_people(partition: Partition, rows: slice | Ints = slice(None)) -> People:
     raw = partition.get("raw_dataset")
-    return People(raw.table("people").iloc[rows], **raw.table("people_details").iloc[rows])
+    return People(raw.table("people").iloc[rows], **_fields(raw.table("people_details").iloc[rows]))

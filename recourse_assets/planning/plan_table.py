@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats, Mask
+from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import decode_values
+from recourse_assets.datasets.encoding import decode, decode_values
 from recourse_assets.decision.approval import Decision
 from recourse_assets.formulas.parsing import Formula
 from recourse_assets.planning.notes import blocked_by, notes_on
@@ -45,6 +46,7 @@ class PlanColumns:
     decision: Decision
     solution: Solution
     with_words: bool = False
+    price: Cost | None = None
 
     def table(self, people: pd.DataFrame) -> pd.DataFrame:
         decision, findings, sign = self.decision, self.solution.findings, self.decision.scorer.sign
@@ -69,6 +71,8 @@ class PlanColumns:
             "best_score": sign * findings.highest.score,
             "note": pd.array(notes, dtype="str"),
         }
+        if self.price is not None:
+            columns["price"] = np.where(approved, 0.0, self._priced(first, self.price))
         if isinstance(decision.cutoff, Formula):
             columns["cutoff"] = sign * before.cutoff
         if decision.policy:
@@ -82,6 +86,13 @@ class PlanColumns:
             columns["tier.name"] = _texts([*decision.data.config.tiers, None], tier)
             columns |= self._further("tier.", plan, tier >= 0)
         return pd.DataFrame(columns, index=people.index)
+
+    def _priced(self, plan: Found, price: Cost) -> Floats:
+        """Of the person's own changes, which the table's `to.` columns mix with their effects."""
+        rows, prices = plan.has_plan, np.full(len(plan.cost), np.nan)
+        ends = (self.solution.findings.task.start[rows], plan.chosen[rows])
+        prices[rows] = price(*(decode(each, self.decision.data.features) for each in ends))
+        return prices
 
     def _further(self, prefix: str, plan: Found, shown: Mask) -> dict[str, Any]:
         return {

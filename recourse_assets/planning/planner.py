@@ -156,16 +156,18 @@ class Planner:
         overrides: pd.DataFrame | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
+        price: Cost | None = None,
     ) -> pd.DataFrame:
         """One row a person: the table of `search`, with who they are, their reasons and words.
 
         The columns and their types depend only on the config, so tables for slices can be joined.
+        `price` is a second cost, such as dollars, which adds its column and chooses nothing.
         """
         data, is_callers = self._data, not isinstance(people, People)
         if not isinstance(people, People):
             people = self._as_people(without_missing_codes(as_frame(people), data.config))
         plans = self.search(
-            people, words=True, overrides=overrides, threads=threads, progress=progress
+            people, words=True, overrides=overrides, threads=threads, progress=progress, price=price
         ).reset_index(drop=True)
         decision, before = self._decision(people.X), encode_people(people.X, data)
         rows = np.flatnonzero(plans["status"] != "approved")
@@ -190,6 +192,7 @@ class Planner:
         threads: int | None = None,
         progress: Progress | None = None,
         words: bool = False,
+        price: Cost | None = None,
     ) -> pd.DataFrame:
         """The table of `find_plans`: no reasons, and plans in words only on request."""
         is_callers = not isinstance(people, People)
@@ -208,7 +211,7 @@ class Planner:
             solution = solver.solve(
                 start[rows], limits[rows], batch.index, alternatives, counter.add
             )
-            tables.append(PlanColumns(decision, solution, words).table(batch))
+            tables.append(PlanColumns(decision, solution, words, price).table(batch))
             counter.report(min(first + BATCH, len(start)))
         table = pd.concat(tables)
         return in_callers_types(table, people.X, data) if is_callers else table

@@ -1,4 +1,4 @@
-"""The chapter on allocation: the groups, the methods, the weight λ and the frontier."""
+"""The chapter on allocation: what the budget does, what a gap costs, and the other methods."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -8,9 +8,16 @@ import pandas as pd
 
 from recourse_assets.report import style
 from recourse_assets.report.charts import Chart, whole_numbers
+from recourse_assets.report.groups import Table
 from recourse_assets.report.records import Evidence, Result
-from recourse_assets.report.summary import budget_unit, in_money
-from recourse_assets.report.wording import LEARNED, amount, clip, count, points, share
+from recourse_assets.report.summary import (
+    budget_unit,
+    could_be_chance,
+    counted_groups,
+    has_many_gaps,
+    in_money,
+)
+from recourse_assets.report.wording import BLANK, amount, clip, count, points, share
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,34 +31,38 @@ METHODS = {
 GAP = "Gap (percentage points)"
 SHOWN_SHARE = 0.9  # of the plans; the dearest few would squeeze the rest into a corner
 
-Column = tuple[str, Callable[[Any], str]]
-"""A stored column, and how to word its values."""
-
 
 def chapter(evidence: Evidence) -> dict[str, Any]:
     allocation = evidence.allocation
     assert allocation is not None
-    facts, groups = allocation.facts, allocation.tables["groups"]
+    facts, groups, many_gaps = (
+        allocation.facts,
+        counted_groups(allocation),
+        has_many_gaps(allocation),
+    )
     grouped = facts["gap_before"] is not None
     charts = [key_chart(allocation)]
     if grouped and facts["with_plan"]:
-        charts += [_approvals(allocation), _weights(allocation), _frontier(allocation)]
-    columns = _group_columns(evidence, allocation)
+        charts.append(_approvals(allocation))
+        if not many_gaps:
+            uses_weight = facts["max_gap"] is None and facts["method"] == "aviator"
+            charts += [_weights(allocation) if uses_weight else None, _frontier(allocation)]
     advantaged = evidence.table and evidence.table.facts["advantaged"]
+    is_pair = not many_gaps and len(groups) == 2
+    is_blind = many_gaps and facts["max_gap"] is None
     return {
         "facts": facts,
         "grouped": grouped,
-        "signed": len(groups) == 2 and advantaged in set(groups["group"]) and advantaged,
+        "many_gaps": many_gaps,
+        "signed": is_pair and advantaged in set(groups["group"]) and advantaged,
+        "could_be_chance": could_be_chance(facts),
         "unit": budget_unit(allocation),
         "in_money": in_money(allocation),
-        "method": METHODS[facts["method"]],
+        "method": METHODS["cheapest" if is_blind else facts["method"]],
         "charts": list(filter(None, charts)),
-        "group_head": ["Group", *columns],
-        "group_rows": [
-            [clip(row["group"]), *(words(row[name]) for name, words in columns.values())]
-            for _, row in groups.iterrows()
-        ],
-        "dearest": _dearest(groups),
+        "beside_blind": _beside_blind(allocation),
+        "gap_prices": _gap_prices(allocation),
+        "helped": _helped(allocation),
     }
 
 
@@ -62,39 +73,66 @@ def key_chart(allocation: Result) -> Chart | None:
     return _approvals(allocation) if allocation.facts["gap_before"] is None else _gaps(allocation)
 
 
-def _group_columns(evidence: Evidence, allocation: Result) -> dict[str, Column]:
-    cost = evidence.plans.facts["cost"] if evidence.plans else ""
-    columns: dict[str, Column] = {
-        "People": ("people", count),
-        "Approved now": ("rate_before", share),
-        "Approved after": ("rate_after", share),
-        "Helped": ("funded", count),
-        "Spent": ("spend", amount),
-        "Rejected with no plan": ("no_plan_share", share),
-        f"Median {'learned' if cost in LEARNED else 'plan'} cost": ("median_plan_cost", amount),
-    }
-    if cost != "l1":
-        columns["Median L1 cost"] = ("median_l1_cost", amount)
-    if in_money(allocation):
-        columns["Median cost in money"] = ("median_cost", amount)
-    return columns
+def _beside_blind(allocation: Result) -> Table | None:
+    if "gaps" not in allocation.tables:
+        return None
+    facts = allocation.facts
+    rows: list[list[Any]] = [
+        ["People helped", BLANK, count(facts["funded"]), count(facts["blind_funded"])],
+        ["Spent", BLANK, amount(facts["spend"]), amount(facts["blind_spend"])],
+    ]
+    for row in allocation.tables["gaps"].query("counted").itertuples():
+        name = (
+            f"Gap by {clip(row.attribute)}",
+            f"{clip(row.reference)} less {clip(row.group)}, points",
+        )
+        rows.append([name, *map(points, (row.gap_before, row.gap, row.gap_blind))])
+    return ["Outcome", "Now", "This allocation", "Group-blind"], rows
 
 
-def _dearest(groups: pd.DataFrame) -> list[str]:
-    """The group whose plans cost most, by their own cost and by L1; empty where those agree."""
-    costs = groups.set_index("group")[["median_plan_cost", "median_l1_cost"]].dropna()
-    if (costs.nunique() < 2).any():
-        return []
-    names = costs.idxmax().tolist()
-    return names if names[0] != names[1] else []
+def _gap_prices(allocation: Result) -> Table | None:
+    """Of the targets that are out of reach, one row gives the nearest gap that isn't."""
+    if "gap_prices" not in allocation.tables:
+        return None
+    prices, rows = allocation.tables["gap_prices"], []
+    for row in pd.concat([prices[prices["met"]], prices[~prices["met"]].head(1)]).itertuples():
+        name = f"{points(row.target if row.met else abs(row.gap))} points"
+        blind = f"{amount(row.blind_budget)}, for {count(row.blind_funded)}"
+        rows.append(
+            [
+                name if row.met else (name, "the nearest in reach"),
+                amount(row.budget),
+                count(row.funded),
+                "never" if pd.isna(row.blind_budget) else blind,
+            ]
+        )
+    budget = f"Least budget ({budget_unit(allocation)})"
+    return ["Target gap", budget, "People", "Group-blind budget"], rows
+
+
+def _helped(allocation: Result) -> Table:
+    groups = allocation.tables["groups"]
+    rows = [
+        [
+            (clip(row.group), clip(row.attribute))
+            if has_many_gaps(allocation)
+            else clip(row.group),
+            count(row.people),
+            *map(share, (row.rate_before, row.rate_after)),
+            count(row.funded),
+            amount(row.spend),
+        ]
+        for row in groups.itertuples()
+    ]
+    return ["Group", "People", "Approved now", "Approved after", "Helped", "Spent"], rows
 
 
 def _gaps(allocation: Result) -> Chart:
-    at = _at_the_budget(allocation)
+    at, widest = _at_the_budget(allocation), has_many_gaps(allocation)
     return _sweep(
         allocation,
-        lambda rows: 100 * rows["gap"],
-        "The gap, by budget",
+        lambda rows: 100 * (abs(rows["gap"]) if widest else rows["gap"]),
+        f"The {'widest gap' if widest else 'gap'}, by budget",
         "Nearer zero is more equal.",
         "; ".join(f"{name} {points(row.gap)} points" for name, row in at.items()),
         GAP,
@@ -137,9 +175,13 @@ def _sweep(
     figures: str,
     y_label: str,
 ) -> Chart:
-    methods, budget = _methods(allocation), allocation.facts["budget"]
-    budgets = allocation.tables["sweep"]["budget"]
-    end = max(budgets.quantile(SHOWN_SHARE, interpolation="higher"), budget)
+    facts, methods = allocation.facts, _methods(allocation)
+    budget, budgets = facts["budget"], allocation.tables["sweep"]["budget"]
+    end = facts.get("axis_end") or max(
+        budgets.quantile(SHOWN_SHARE, interpolation="higher"), budget
+    )
+    chosen = pd.DataFrame({"gap": [facts["gap_after"]], "funded": [facts["funded"]]})
+    least = allocation.tables["gap_prices"] if has_many_gaps(allocation) else None
 
     def draw(axes: "Axes") -> None:
         axes.axhline(0, color=style.GREY, linewidth=0.8)
@@ -148,6 +190,9 @@ def _sweep(
             rows = rows[rows["budget"] <= end]
             look: dict[str, Any] = {"linestyle": style.DASHES[place], "zorder": 9 - place}
             axes.plot(rows["budget"], value(rows), label=name, **look)
+        if least is not None:
+            axes.plot(least["budget"], value(least), "o", markersize=4, label="Least for a target")
+        axes.plot(budget, value(chosen), "D", color=style.INK, zorder=10, label="This allocation")
         axes.set_xlim(left=0)
         if y_label != GAP:
             whole_numbers(axes, "y")
@@ -159,7 +204,7 @@ def _sweep(
         draw,
         f"Budget ({budget_unit(allocation)})",
         y_label,
-        legend_rows=(len(methods) + 1) // 2,
+        legend_rows=(len(methods) + 2 + (least is not None)) // 2,
     )
 
 

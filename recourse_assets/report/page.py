@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from recourse_assets.report import (
     budgets,
     costs,
+    groups,
     margins,
     plan_section,
     provenance,
@@ -25,6 +26,7 @@ MOST_BYTES = 4_800_000
 MOST_NOTICES = 100
 CHAPTERS: dict[str, tuple[str, str, Callable[[Evidence], dict[str, Any]]]] = {
     "plans": ("Ways to approval", "plans", plan_section.chapter),
+    "groups": ("How the groups fare", "allocation", groups.chapter),
     "budgets": ("What a budget buys", "allocation", budgets.chapter),
     "costs": ("How hard each change is", "audit", costs.chapter),
     "provenance": ("Where this comes from", "table", provenance.chapter),

@@ -2,10 +2,13 @@
 
 from math import isclose
 
+import pandas as pd
+
 from recourse_assets.report.records import Evidence, Facts, Plans, Result
 from recourse_assets.report.wording import (
     BLANK,
     amount,
+    clip,
     cost_unit,
     count,
     counted,
@@ -28,7 +31,7 @@ def three_sentences(evidence: Evidence) -> list[str]:
         [_rejections(evidence.plans.facts) + _blanks(evidence.plans)] if evidence.plans else []
     )
     if allocation := evidence.allocation:
-        sentences += [_groups(allocation), _budget(allocation)]
+        sentences += [_groups(allocation), _budget(allocation) + _blind(allocation.facts)]
     return sentences
 
 
@@ -46,13 +49,30 @@ def overview_row(evidence: Evidence) -> tuple[str, ...]:
 
 
 def in_money(allocation: Result) -> bool:
-    """Read off the result, because the config may have changed since."""
+    """Whether costs come from the table's own column. Read off the result: the config may change."""
     groups = allocation.tables["groups"]
-    return not groups["median_cost"].equals(groups["median_plan_cost"])
+    return not allocation.facts.get("priced") and not groups["median_cost"].equals(
+        groups["median_plan_cost"]
+    )
 
 
 def budget_unit(allocation: Result) -> str:
     return "in money" if in_money(allocation) else cost_unit(allocation.facts)
+
+
+def counted_groups(allocation: Result) -> pd.DataFrame:
+    groups = allocation.tables["groups"]
+    return groups[groups["counted"]] if "counted" in groups else groups
+
+
+def has_many_gaps(allocation: Result) -> bool:
+    """Whether there are several attributes, or chances. Those have no weight λ."""
+    return "lambdas" not in allocation.tables
+
+
+def could_be_chance(facts: Facts) -> bool:
+    low, high = facts["ratio_before_low"], facts["ratio_before_high"]
+    return low is not None and bool(facts["gap_before"]) and low <= 1 <= high
 
 
 def _blanks(plans: Plans) -> str:
@@ -78,7 +98,14 @@ def _rejections(facts: Facts) -> str:
 def _groups(allocation: Result) -> str:
     if allocation.facts["gap_before"] is None:
         return "No groups are compared, because the config names none or only one is present."
-    groups = allocation.tables["groups"].sort_values("rate_before", kind="stable")
+    groups, start = counted_groups(allocation), "The"
+    if has_many_gaps(allocation):
+        gaps = allocation.tables["gaps"].query("counted")
+        widest = gaps.loc[gaps["gap_before"].abs().idxmax()]
+        pair = groups["group"].isin([widest["group"], widest["reference"]])
+        groups = groups[pair & (groups["attribute"] == widest["attribute"])]
+        start = f"The widest gap is by {clip(widest['attribute'])}: the"
+    groups = groups.sort_values("rate_before", kind="stable")
     low, high = groups.iloc[0], groups.iloc[-1]
     if low.rate_before == high.rate_before:
         return f"Every group has the same approval rate, {share(low.rate_before)}."
@@ -87,8 +114,10 @@ def _groups(allocation: Result) -> str:
     gap = f"a gap of {points(difference)} percentage points"
     if not isclose(round(high.rate_before, 3) - round(low.rate_before, 3), round(difference, 3)):
         gap += " (before rounding)"
+    if could_be_chance(allocation.facts):
+        gap += ", which could be chance"
     if len(groups) == 2:
-        return f"The approval rate is {best} and {worst}, {gap}."
+        return f"{start} approval rate is {best} and {worst}, {gap}."
     return f"Across {len(groups)} groups the approval rate runs from {best} to {worst}, {gap}."
 
 
@@ -106,6 +135,15 @@ def _budget(allocation: Result) -> str:
     size = f"{points(abs(after))} points"
     if points(before) == points(after):
         return f"{start} and leave the gap as it is."
-    if before * after < 0 and points(abs(after)) != points(0):
+    if not has_many_gaps(allocation) and before * after < 0 and points(abs(after)) != points(0):
         return f"{start} and turn the gap the other way, to {size}."
     return f"{start} and {'narrow' if abs(after) < abs(before) else 'widen'} the gap to {size}."
+
+
+def _blind(facts: Facts) -> str:
+    if facts.get("blind_gap") is None or not facts["blind_funded"]:
+        return ""
+    if (facts["blind_funded"], facts["blind_gap"]) == (facts["funded"], facts["gap_after"]):
+        return " Choosing with no regard to groups does as well."
+    outcome = f"{count(facts['blind_funded'])} and leave {points(abs(facts['blind_gap']))} points"
+    return f" With no regard to groups, it would help {outcome}."

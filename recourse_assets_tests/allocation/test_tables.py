@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from recourse_assets.allocation.allocate import METHODS
+from recourse_assets.allocation.allocate import METHODS, Allocator
 from recourse_assets.allocation.tables import allocation_tables
 from recourse_assets.config.allocation import AllocationSettings
 from recourse_assets.errors import RecourseError
@@ -24,9 +24,9 @@ def make_people(groups=2):
 
 
 def build(people, advantaged=None, **settings):
-    tables, headline = allocation_tables(
-        people, settings=AllocationSettings(**settings), advantaged=advantaged
-    )
+    columns = {name: people.get(name) for name in ("cost", "approved", "score", "group")}
+    allocator = Allocator(**columns, advantaged=advantaged)
+    tables, headline = allocation_tables(allocator, people, AllocationSettings(**settings))
     assert json.loads(json.dumps(headline, allow_nan=False)) == headline
     assert {type(value) for value in headline.values()} <= {int, float, bool, str, type(None)}
     for table in tables.values():
@@ -69,6 +69,18 @@ def test_a_gap_goal_alone_sets_the_budget():
     _, headline = build(make_people(), "g1", max_gap=0.05)
     assert headline["budget"] == headline["spend"] == headline["closing_budget"] > 0
     assert 0.04 < headline["gap_after"] <= 0.05
+
+
+def test_a_budget_with_a_limit_on_the_gap_has_one_answer():
+    people = make_people()
+    tables, headline = build(people, "g1", budget=3000, max_gap=0.02)
+    sweep = tables["sweep"].set_index(["method", "budget"])["funded"]
+    assert sweep["aviator", 3000] == headline["funded"] == headline["bound"]
+    assert sweep["cheapest", 3000] == headline["blind_funded"] == tables["chosen"]["blind"].sum()
+
+    prices = tables["gap_prices"].set_index("target").query("met")
+    assert (prices["gap"].abs() <= prices.index).all() and prices["budget"].is_monotonic_increasing
+    assert prices.loc[0.02, "budget"] == build(people, "g1", max_gap=0.02)[1]["spend"]
 
 
 def test_without_a_group_there_is_no_gap():

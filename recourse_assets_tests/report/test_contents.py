@@ -113,7 +113,7 @@ def test_three_assets_carry_a_plot_which_is_drawn_again_only_by_new_code(built, 
         ({"allocation.budget": 0}, ["goes to nobody"]),
         ({"allocation": {"budget": 0.5, "max_gap": 0}}, ["is out of reach"]),
         ({"group": {"column": "branch"}}, ["Across 5 groups", "lowest approval rate over"]),
-        ({"allocation.cost_column": "fee"}, ["in money would help", "Median cost in money"]),
+        ({"allocation.cost_column": "fee"}, ["in money would help", "Median price"]),
         ({"unreviewed": True}, ["Unreviewed The rules"]),
     ],
 )

@@ -1,4 +1,4 @@
-"""The columns that have a role of their own: the outcome, group, identifier, cost and score."""
+"""The columns that have a role of their own: the outcome, identifier, cost and score."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,10 +10,8 @@ from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.datasets.reading.levels import read_levels, read_text
 from recourse_assets.datasets.reading.numbers import read_numbers
 from recourse_assets.datasets.reading.table import Table
-from recourse_assets.datasets.spelling import YES_NO, folded, listed, matcher
+from recourse_assets.datasets.spelling import YES_NO, folded, listed
 from recourse_assets.errors import RecourseError
-
-NO_GROUP = "unknown"
 
 
 def read_outcome(
@@ -49,33 +47,6 @@ def _same_outcome(level: str, favourable: object) -> bool:
     return YES_NO.get(one, one) == YES_NO.get(other, other)
 
 
-def read_group(
-    table: Table, config: DatasetConfig, known: Sequence[str] = ()
-) -> tuple[pd.Series | None, str | None]:
-    """Each row's group, and the advantaged group as the column spells it.
-
-    `known` are the groups of the dataset's table, when this is another file.
-    """
-    if config.group is None or config.group.column not in table.cells:
-        return None, None
-    column, wanted, others = config.group.column, config.group.advantaged, config.group.others
-    levels = read_levels(table, column, known, config.missing_codes(column))
-    names = list(levels.categories)
-    advantaged = None if wanted is None else matcher(names)(wanted)
-    if wanted is not None and advantaged is None:
-        raise RecourseError(
-            f"{table.path}: column {column!r} never holds {wanted!r}. "
-            f"Set group.advantaged to one of {listed(names)}."
-        )
-    table.note_rows(levels.isna(), f"{{}} had no {column!r}: group {others or NO_GROUP!r}.")
-    groups = pd.Series(levels, name=column).astype("str")
-    if others:
-        return groups.where(groups == advantaged, others), advantaged
-    if known and len(names) > len(known):
-        table.note(f"the table has no group {listed(names[len(known) :])}.")
-    return groups.fillna(NO_GROUP), advantaged
-
-
 def read_ids(table: Table, config: DatasetConfig) -> pd.Series | None:
     if config.id is None or config.id not in table.cells:
         return None
@@ -90,7 +61,7 @@ def read_money(table: Table, config: DatasetConfig) -> pd.Series | None:
     column = config.allocation.cost_column
     if column is None or column not in table.cells:
         return None
-    money = _read_amounts(table, config, column)
+    money = read_amounts(table, config, column)[column]
     table.refuse(column, money < 0, "is a negative cost. Correct it or leave it blank.")
     return pd.Series(money, name=column)
 
@@ -99,12 +70,12 @@ def read_recorded(table: Table, config: DatasetConfig) -> pd.Series | None:
     column = config.recorded_score
     if column is None or column not in table.cells:
         return None
-    return pd.Series(_read_amounts(table, config, column), name=column)
+    return pd.Series(read_amounts(table, config, column)[column], name=column)
 
 
-def _read_amounts(table: Table, config: DatasetConfig, column: str) -> Floats:
+def read_amounts(table: Table, config: DatasetConfig, *columns: str) -> dict[str, Floats]:
     # The features may be what shows the file's decimal mark, so they are read along.
     numbers = [name for name, feature in config.features.items() if feature.is_number]
     whole = [name for name in numbers if config.features[name].kind == "integer"]
-    codes = {name: config.missing_codes(name) for name in (*numbers, column)}
-    return read_numbers(table, codes, whole)[column]
+    read = read_numbers(table, {n: config.missing_codes(n) for n in (*numbers, *columns)}, whole)
+    return {column: read[column] for column in columns}

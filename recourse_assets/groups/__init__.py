@@ -1,0 +1,1 @@
+"""Who is in which group, and how the groups fare."""
