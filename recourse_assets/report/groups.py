@@ -116,12 +116,12 @@ def _findings(measures: dict[str, pd.DataFrame], facts: Facts) -> Iterator[str]:
         yield f"A decline leaves no plan {'less' if row.gap > 0 else 'more'} often {whom}: {both}."
     for measure, title in _cost_titles(facts).items():
         for row, whom, both in beyond_chance(measure, amount) if measure in measures else ():
-            own, other = measures["no_plan"]["value"][[row.group, row.reference]]
-            yield (
-                f"The median plan’s {title} is {'lower' if row.gap > 0 else 'higher'} {whom}: {both}."
-                + f" That leaves out the {share(own)} and {share(other)} of the declined who have no plan."
-                * bool(own or other)
-            )
+            way = "lower" if row.gap > 0 else "higher"
+            finding = f"The median plan’s {title} is {way} {whom}: {both}."
+            if any(stuck := measures["no_plan"]["value"][[row.group, row.reference]]):
+                shares = " and ".join(map(share, stuck))
+                finding += f" That leaves out the {shares} of the declined who have no plan."
+            yield finding
 
 
 def _hurdles(hurdles: pd.DataFrame, attribute: str, groups: pd.DataFrame) -> Table | None:

@@ -49,7 +49,7 @@ def overview_row(evidence: Evidence) -> tuple[str, ...]:
 
 
 def in_money(allocation: Result) -> bool:
-    """Whether costs come from the table's own column. Read off the result: the config may change."""
+    """Whether the table gave the costs. Read off the result, as the config may have changed."""
     groups = allocation.tables["groups"]
     return not allocation.facts.get("priced") and not groups["median_cost"].equals(
         groups["median_plan_cost"]

@@ -34,7 +34,7 @@ def test_several_attributes_from_the_config_to_the_page(workspace):
     workspace.set("datasets.loans.groups", GROUPS)
     workspace.set("datasets.loans.policy", [{"require": "savings >= 20", "reason": "Low savings"}])
     workspace.set("labellers.usd", {"kind": "stated", "unit": "dollars", "prices": PRICES})
-    workspace.set("datasets.loans.allocation", {"budget": 3e5, "max_gap": 0.08, "price": "usd"})
+    workspace.set("datasets.loans.allocation", {"budget": 3e5, "max_gap": 0.12, "price": "usd"})
     rebuilt(partition := workspace.partition(), WITHOUT_AUDIT)
     plans = partition.get("recourse_plans").table("plans")
     stored = partition.get("fairness_allocation")
@@ -51,7 +51,7 @@ def test_several_attributes_from_the_config_to_the_page(workspace):
         return [np.average(passing, weights=a) - np.average(passing, weights=b) for a, b in pairs]
 
     np.testing.assert_allclose(stored.table("gaps")["gap"], gaps(approved | chosen))
-    assert np.abs(gaps(approved | chosen)).max() <= 0.08 < np.abs(gaps(approved)).max()
+    assert np.abs(gaps(approved | chosen)).max() <= 0.12 < np.abs(gaps(approved)).max()
 
     hurdles = stored.table("hurdles").query("group != reference")
     passing = (plans["score_before"] > 0.5) & (table["savings"] >= 18)
