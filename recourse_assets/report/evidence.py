@@ -40,7 +40,8 @@ def evidence_of(status: Status, standing: Standing) -> Evidence:
         # It names people by position, which newer plans may give to other people.
         is_current = "allocation" in parts and "fairness_allocation" not in status.outdated
         parts["chosen"] = _chosen(status.stored["fairness_allocation"]) if is_current else None
-        parts["spreadsheets"] = _spreadsheets(status, parts["chosen"])
+        if standing.preferred == subject.labeller or status.has_informed_cost:
+            parts["spreadsheets"] = _spreadsheets(status, parts["chosen"])
     return Evidence(
         subject.dataset,
         subject.labeller,

@@ -16,7 +16,8 @@ from recourse_assets.storage.artifacts import Artifact
 EXAMPLES = 4
 RAREST_EXAMPLE = 0.1  # of the number of plans like the commonest
 CELLS_AT_ONCE = 1_000_000
-_EXAMPLE_COLUMNS = ["id", "group", "plan", "cost", "l1_plan", *(f"reason_{n}" for n in range(1, 5))]
+_REASONS = ("reason_1", "reason_2", "reason_3", "reason_4")
+_EXAMPLE_COLUMNS = ["id", "group", "plan", "cost", "l1_plan", "decisive_blanks", *_REASONS]
 
 
 class PlanFile:
@@ -44,6 +45,7 @@ def plans_of(artifact: Artifact) -> Plans:
     file = PlanFile(artifact)
     planned, asked = _planned(file)
     reasons = _reasons(file)
+    has_plan = reasons["status"].isin(WITH_PLAN)
     has_bare_costs = "bare_costs" in artifact.table_names
     return Plans(
         artifact.facts,
@@ -52,7 +54,8 @@ def plans_of(artifact: Artifact) -> Plans:
         asked=asked,
         spread=cost_spread(planned),
         reasons=_tally(reasons, "reason_1"),
-        stuck=_stuck(reasons[~reasons["status"].isin(WITH_PLAN)]),
+        lacking=int(reasons["people"][has_plan & (reasons["decisive_blanks"] != "")].sum()),
+        stuck=_stuck(reasons[~has_plan]),
         bare_costs=artifact.table("bare_costs") if has_bare_costs else None,
     )
 

@@ -68,6 +68,8 @@ class Plans:
     """By group: plans, and the 10th, 25th, 50th, 75th and 90th percentiles of their costs."""
     reasons: pd.Series
     """By main reason, the number of people rejected."""
+    lacking: int
+    """Those with a plan whom an ordinary value for a blank would get approved without it."""
     stuck: Stuck
     bare_costs: pd.DataFrame | None
     """Under a margin, a sample's `cost` and its `bare_cost` without one, by position."""

@@ -76,9 +76,11 @@ def could_be_chance(facts: Facts) -> bool:
 
 
 def _blanks(plans: Plans) -> str:
-    if not (lacking := plans.stuck.lacking):
-        return ""
-    return f" Of those with none, {lacking:,} could be approved by supplying a missing value."
+    counts = {"without a plan": plans.stuck.lacking, "with one": plans.lacking}
+    if not plans.stuck.lacking:
+        counts = {"with a plan": plans.lacking}
+    who = " and ".join(f"{people:,} {words}" for words, people in counts.items() if people)
+    return f" Supplying a missing value could be enough for {who}." if who else ""
 
 
 def _rejections(facts: Facts) -> str:

@@ -4,6 +4,8 @@ from recourse_assets_tests.browser import chromium_page
 from recourse_assets_tests.report.reading import SCRIPT, build_hostile, write_report
 
 pytestmark = pytest.mark.system
+PAGE_MARGINS = """[...document.styleSheets[0].cssRules].filter(rule => rule instanceof CSSPageRule)
+    .flatMap(rule => [...rule.cssRules].map(box => box.style.content))"""
 
 
 def test_the_page_is_offline_inert_and_fits_a_phone_and_paper(workspace):
@@ -30,6 +32,8 @@ def test_the_page_is_offline_inert_and_fits_a_phone_and_paper(workspace):
         assert not folded.is_visible()
         page.emulate_media(media="print")
         assert folded.is_visible() and not other.is_visible()
+        margins = page.evaluate(PAGE_MARGINS)
+        assert '"loans"' in margins and '"Page " counter(page) " of " counter(pages)' in margins
 
         page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
         for media, width in (("print", 670), ("screen", 1280), ("screen", 720), ("screen", 390)):

@@ -11,6 +11,7 @@ from PIL import Image
 from recourse_assets.pipeline.recipes import materialise
 from recourse_assets.report import plan_reading
 from recourse_assets.report.key_plots import key_plot
+from recourse_assets.storage.artifacts import Contents
 from recourse_assets_tests.pipeline.steps import ASSETS, rebuilt
 from recourse_assets_tests.report import reading
 from recourse_assets_tests.report.reading import read_report
@@ -53,7 +54,7 @@ def test_the_page_tells_the_stored_story_in_order(built):
     assert len(ids) == len(set(ids))
     files = {f"spreadsheets/{path.name}" for path in (built.home / "spreadsheets").iterdir()}
     assert {link["href"] for link in page.every("a")} - {f"#{name}" for name in ids} == files
-    assert len(files) == 4
+    assert len(files) == 2
 
     assert "recorded-llm" not in page.text and "The margin" not in page.text
     assert [each["id"] for each in page.every("section")] == ["loans.officer", "loans.l1"]
@@ -148,10 +149,21 @@ def test_no_group_no_labels_no_experts_and_blanks(workspace):
     plans = workspace.partition().get("recourse_plans").table("plans")
     stuck = plans[plans["status"] == "impossible"]
     lacking = stuck["decisive_blanks"].count()
-    assert f"Of those with none, {lacking} could be approved by supplying a missing" in page.text
+    assert f"Supplying a missing value could be enough for {lacking} without a plan" in page.text
     assert f"to ask for People Savings in thousands {lacking} Total {lacking}" in page.text
     assert "For them it is proven" not in page.text
     assert page.is_clean()
+
+
+def test_everyone_rejected_is_counted_once_whatever_their_blanks(built):
+    artifact = built.partition("l1").get("recourse_plans")
+    plans = artifact.table("plans").query("status == 'optimal'").head(7)
+    plans["status"] = ["optimal"] * 2 + ["impossible"] * 3 + ["unknown"] * 2
+    plans["decisive_blanks"] = ["Rent", None, "Rent", None, None, "Age", None]
+    found = plan_reading.plans_of(artifact.store.write(artifact.key, "", Contents({"plans": plans})))
+    assert found.stuck.blanks.to_dict() == {"Age": 1, "Rent": 1}
+    assert (found.lacking, found.stuck.impossible, found.stuck.unproven) == (1, 2, 1)
+    assert found.reasons.sum() == 7
 
 
 def test_the_history_shows_how_many_issued_plans_still_pass(workspace):

@@ -10,7 +10,7 @@ from recourse_assets.report import writing
 from recourse_assets.report.records import Section
 from recourse_assets.storage.artifacts import MANIFEST, Contents
 from recourse_assets_tests.pipeline.steps import rebuilt
-from recourse_assets_tests.report.reading import read_report, write_report
+from recourse_assets_tests.report.reading import Page, read_report, write_report
 from recourse_assets_tests.workspace import loans
 
 BOTH = ["loans / officer", "loans / l1"]
@@ -114,6 +114,18 @@ def test_the_page_keeps_its_size_by_shortening_the_last_sections():
     sections = [replace(each, is_preferred=each is sections[-1]) for each in sections]
     html = pages.page(sections, written="today", versions={}, spending={})
     assert html.rindex("é") > html.rindex("Short.")
+
+
+def test_the_overview_lists_each_dataset_once_and_printed_pages_name_it():
+    sections = [
+        Section(dataset, labeller, (), "<p>", "<p>", is_preferred=labeller == "time")
+        for dataset in ("loans", "cars")
+        for labeller in ("time", "l1")
+    ]
+    html = pages.page(sections, written="today", versions={}, spending={})
+    assert [link["href"] for link in Page(html).every("a")][1:-1] == ["#loans.time", "#cars.time"]
+    assert '@page dataset2 { @top-left { content: "cars"; } }' in html
+    assert 'section[id^="cars."] { page: dataset2; }' in html
 
 
 def test_a_labeller_that_fits_no_dataset_is_not_passed_over(built):

@@ -62,7 +62,7 @@ def test_stale_people_are_marked_or_withdrawn_and_other_files_stay(built):
     built.set("datasets.loans.margin", 0.1)
     assert "chosen people" not in read_report(built).text
     names = sorted(path.name for path in folder.iterdir())
-    assert names == ["loans.l1.plans.xlsx", "loans.officer.plans.xlsx", "mine.xlsx"]
+    assert names == ["loans.officer.plans.xlsx", "mine.xlsx"]
     assert set(sheet_of(built, "plans")["warning"]) == {"These plans are out of date."}
 
 
