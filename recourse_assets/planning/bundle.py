@@ -164,6 +164,8 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive
+    except RecourseError:  # It is a ValueError too, and already names its cause.
+        raise
     except (FileNotFoundError, IsADirectoryError) as error:
         raise RecourseError(f"{path}: no such file. `recourse export` writes one.") from error
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError) as error:

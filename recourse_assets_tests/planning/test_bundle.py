@@ -91,7 +91,7 @@ def test_code_is_warned_of_and_refused_once_it_scores_otherwise(tmp_path, monkey
         loaded = ra.Planner.load(path)
     assert loaded.assess({"debt": 10, "income": 20}).score == 0.5
     monkeypatch.setitem(globals(), "LENIENCE", [0.01])
-    with pytest.raises(ra.RecourseError, match="probes are not scored"), pytest.warns(UserWarning):
+    with pytest.raises(ra.RecourseError, match=r"bundle: .* probes are"), pytest.warns(UserWarning):
         ra.Planner.load(path)
 
 
@@ -125,5 +125,5 @@ def test_a_damaged_or_newer_file_is_refused(bundle, tmp_path):
             ra.Planner.load(path)
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("manifest.json", '{"format_version": 2}')
-    with pytest.raises(ra.RecourseError, match="Upgrade"):
+    with pytest.raises(ra.RecourseError, match=r"Upgrade recourse-assets.$"):
         ra.Planner.load(path)
