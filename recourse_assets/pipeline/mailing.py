@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from recourse_assets.comparisons.pair_sheets import as_csv
@@ -52,10 +51,11 @@ def write_letters(
 ) -> Mailing:
     """Unless they are drafts, their plans are recorded as issued before the letters appear."""
     mailing = Mailing(drafts=draft or planner.data.config.unreviewed)
+    last_row = people.X.index.max() + 1
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".unfinished-", dir=folder) as unfinished:
         for row, person_id, advice in _not_approved(partition, planner, people):
-            stem = _stem(row, len(people.X), person_id) if is_declined(advice) else None
+            stem = _stem(row, last_row, person_id) if is_declined(advice) else None
             if stem:
                 written = letter(
                     advice, planner.data, person_id=person_id, templates=templates, draft=draft
@@ -78,19 +78,19 @@ def write_letters(
 def _not_approved(
     partition: Partition, planner: Planner, people: People
 ) -> Iterator[tuple[int, str | None, Advice]]:
-    """Each one's row from 1, id and advice."""
+    """Each one's row, as `recourse plan` and the desk number it, with their id and advice."""
     # The least search tells who is approved, and checks the people's recorded scores.
     statuses = planner.with_limits(node_limit=1).search(people)["status"]
-    rows, key = np.flatnonzero(statuses != "approved").tolist(), planner.data.config.id
+    waiting, key = people.X[statuses != "approved"], planner.data.config.id
     for done, (row, person) in enumerate(
-        zip(rows, people.X.iloc[rows].to_dict("records"), strict=True), start=1
+        zip(waiting.index, waiting.to_dict("records"), strict=True), start=1
     ):
-        person_id = None if people.ids is None or pd.isna(own := people.ids.iloc[row]) else own
+        person_id = None if people.ids is None or pd.isna(own := people.ids[row]) else own
         yield row + 1, person_id, planner.advise({key: person_id, **person})
-        partition.progress(done, len(rows))
+        partition.progress(done, len(waiting))
 
 
-def _stem(row: int, rows: int, person_id: str | None) -> str:
+def _stem(row: int, last_row: int, person_id: str | None) -> str:
     """The row keeps it apart from every other, whatever the id holds."""
     safe = re.sub(r"[^A-Za-z0-9_-]+", "_", person_id or "")[:_LONGEST_ID]
-    return f"{row:0{len(str(rows))}}" + f"-{safe}" * bool(safe)
+    return f"{row:0{len(str(last_row))}}" + f"-{safe}" * bool(safe)

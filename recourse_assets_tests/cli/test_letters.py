@@ -45,6 +45,15 @@ def test_each_declined_person_gets_a_letter_and_each_plan_counts_once(today):
     assert counted(today) == plans["plan"].notna().sum() > 0
 
 
+def test_a_letters_row_is_the_persons_row_in_the_table(workspace):
+    workspace.set("datasets.loans.population", "holdout")
+    workspace.set("datasets.loans.holdout", 0.04)
+    workspace.recourse("letters", *LOANS, "--out", "out")
+    index = pd.read_csv("out/index.csv", dtype={"id": str})
+    assert index["id"].tolist() == loans()["application"][index["row"] - 1].tolist() != []
+    assert index["file"].tolist() == [f"{each.row:03}-{each.id}" for each in index.itertuples()]
+
+
 def test_drafts_and_failures_issue_nothing(today):
     (today.folder / "legal.txt").write_text("{{ 1 // (id == '../=a b') }}")
     failed = today.recourse("letters", "today.csv", *LOANS, "--out", "out", "--templates", ".")
