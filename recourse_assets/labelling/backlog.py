@@ -19,7 +19,8 @@ from recourse_assets.labelling.throttle import Throttle
 Progress = Callable[[int, int], None]
 REJECTIONS_TO_STOP = 20
 USELESS_REPLIES_TO_STOP = 20
-SMALLEST_TRIAL = 2
+MOST_ON_TRIAL = 40
+"""Requests on trial, of all the buyers that start together."""
 LEASES_OF_PATIENCE = 3
 
 _REMEDIES = {
@@ -54,9 +55,8 @@ class Backlog:
         self._any_served = any(a.replies > a.free_failures for a in self._answers.values())
         self._rejections: list[str] = []
         self._useless: list[Answer] = []  # billed, since the last usable reply
-        # A trial costs a live run seconds and a batch hours, so a batch trusts earlier answers.
-        self._on_trial = not (self.labeller.batch and self.cache_hits)
-        self._trial = max(SMALLEST_TRIAL, USELESS_REPLIES_TO_STOP // buyers)
+        self._on_trial = True  # whatever is stored: a model may have begun to refuse since
+        self._trial = max(1, min(USELESS_REPLIES_TO_STOP, MOST_ON_TRIAL // buyers))
         self.report()
 
     def orders(self) -> list[Order]:
@@ -66,7 +66,7 @@ class Backlog:
         packs = self.questions.packs([key for key in self.due if key not in waiting])
         if self.labeller.batch:
             in_batches = math.ceil(len(waiting) / self.labeller.pairs_per_request)
-            packs = packs[: max(0, min(len(packs), self.room_in_trial - in_batches))]
+            packs = packs[: max(0, self.room - in_batches)]
         return [
             Order(
                 {key: self._answers[key].replies for key in pack},
@@ -77,11 +77,15 @@ class Backlog:
         ]
 
     @property
-    def room_in_trial(self) -> int:
-        """How many requests may be under way. Few are, until a reply has been of use."""
-        if not self._on_trial or self._only_bad_pairs_are_left:
+    def room(self) -> int:
+        """How many requests may be under way. Few are, until a reply has been of use.
+
+        A useless reply keeps its place until a usable one comes.
+        """
+        if self._only_bad_pairs_are_left or (self.labeller.batch and not self._on_trial):
             return len(self.due)
-        return self._trial - self._useless_requests
+        afterwards = max(self.labeller.concurrency, USELESS_REPLIES_TO_STOP)
+        return (self._trial if self._on_trial else afterwards) - self._useless_requests
 
     def refresh(self) -> None:
         """Take in what batches and other processes have stored."""

@@ -35,7 +35,7 @@ def send_live(api: Connection, pool: Executor, backlog: Backlog, orders: list[Or
     with ledger.lease() as holder:
         try:
             while in_flight or (queue and not throttle.gave_up):
-                limit = min(throttle.limit, max(1, backlog.room_in_trial))
+                limit = min(throttle.limit, max(1, backlog.room))
                 room = 0 if throttle.pause or throttle.gave_up else limit - len(in_flight)
                 if queue and room > 0:
                     offered = [queue.popleft() for _ in range(min(room, len(queue)))]

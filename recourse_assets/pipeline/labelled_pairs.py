@@ -16,6 +16,8 @@ from recourse_assets.storage.artifacts import Artifact, Contents, Verdict
 from recourse_assets.storage.fingerprints import file_digest
 
 PAIRS_A_CHUNK = 1000
+MOST_BUYERS = 10
+"""The chunks share one trial, and with more of them a few bad pairs would fail a share."""
 _PURCHASE = ("requests", "cache_hits", "input_tokens", "output_tokens", "dollars")
 
 
@@ -31,7 +33,7 @@ def _chunks(scope: Scope, labeller: ModelLabeller) -> list[Rows]:
     pairs = min(labeller.max_pairs, scope.get("comparison_graph").facts["pairs"])
     # Chunks in turn would only wait for each other's last replies, or for each other's batches.
     spread = scope.project.locations.broker and not labeller.batch
-    return cut(pairs, PAIRS_A_CHUNK) if spread else [(0, pairs)]
+    return cut(pairs, PAIRS_A_CHUNK, MOST_BUYERS) if spread else [(0, pairs)]
 
 
 def _restored(scope: Scope) -> bool:

@@ -93,7 +93,7 @@ def storing(build: Callable[[Scope], Contents]) -> Callable[[Scope], Artifact]:
     return lambda scope: refresh(scope, lambda: build(scope))
 
 
-def cut(rows: int, unit: int) -> list[Rows]:
+def cut(rows: int, unit: int, most: int = MOST_CHUNKS) -> list[Rows]:
     """Even chunks whose size is a multiple of `unit`; one empty chunk for no rows."""
-    size = unit * max(1, ceil(rows / unit / MOST_CHUNKS))
+    size = unit * max(1, ceil(rows / unit / most))
     return [(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]

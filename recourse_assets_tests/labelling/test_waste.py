@@ -1,9 +1,17 @@
 """Money that would buy nothing is not spent, and rows go nowhere else."""
 
+import json
+
 import pytest
 
 from recourse_assets import RecourseError
+from recourse_assets.config.size_limits import MAX_PAIRS
+from recourse_assets.labelling.backlog import Backlog
 from recourse_assets.labelling.labellers import buy_labels
+from recourse_assets.labelling.store.records import Receipt
+from recourse_assets.labelling.votes import ballots_for
+from recourse_assets.pipeline.labelled_pairs import MOST_BUYERS, PAIRS_A_CHUNK
+from recourse_assets.pipeline.recipes import cut
 from recourse_assets_tests.fake_anthropic import FakeAnthropic, Fault
 
 pytestmark = pytest.mark.parametrize("url", ["sqlite"], indirect=True)
@@ -25,11 +33,12 @@ def test_nothing_but_useless_replies_stops_the_run_with_the_reason(claude, api, 
     assert len(api.billed) == 20
 
 
-def test_buyers_that_start_together_share_one_trial(claude, api, data, pairs, store):
+def test_the_buyers_of_the_largest_cluster_run_share_one_trial(claude, api, data, pairs, store):
     api.fault_for = lambda request: "refusal"
+    buyers = len(cut(MAX_PAIRS, PAIRS_A_CHUNK, MOST_BUYERS))
     with pytest.raises(RecourseError, match="refused"):
-        buy_labels("claude", claude.settings(), data, pairs, store, buyers=4)
-    assert len(api.billed) == 5
+        buy_labels("claude", claude.settings(), data, pairs, store, buyers=buyers)
+    assert buyers * len(api.billed) == 40
 
 
 def test_a_model_that_starts_refusing_is_stopped_too(claude, api):
@@ -38,6 +47,26 @@ def test_a_model_that_starts_refusing_is_stopped_too(claude, api):
     with pytest.raises(RecourseError, match="refused"):
         claude.buy(300)
     assert len(api.billed) < 30
+
+
+def test_a_batch_that_adds_to_good_answers_is_on_trial_too(claude, api):
+    claude.buy(5, batch=True)
+    api.fault_for = lambda request: "refusal"
+    with pytest.raises(RecourseError, match="refused"):
+        claude.buy(300, batch=True)
+    assert len(api.billed) == 5 + 20
+
+
+def test_a_useless_reply_makes_no_room_for_another_request(claude, data, pairs, store):
+    questions, _ = ballots_for(claude.settings(concurrency=50), data, pairs)
+    backlog = Backlog("claude", questions, store, lambda done, total: None, buyers=1)
+    rooms = [backlog.room]
+    for end in ("end_turn", "refusal", "refusal", "end_turn"):
+        order = backlog.orders()[0]
+        reply = {"content": [{"type": "text", "text": "<answer>1</answer>"}], "stop_reason": end}
+        backlog.note(order, Receipt(order.id, json.dumps(reply).encode()))
+        rooms.append(backlog.room)
+    assert rooms == [20, 50, 49, 48, 50]
 
 
 def test_the_few_pairs_that_always_fail_stop_nothing(claude, api):
