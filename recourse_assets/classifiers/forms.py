@@ -20,9 +20,6 @@ FLOAT32_ERROR = 2.0**-24
 _LEAST_ERROR = 2.0**-40  # leaves room for the search, which adds the leaves up in its own order
 _CELLS_AT_ONCE = 1 << 18
 
-Explainer = Callable[[Floats], Floats]
-"""From encoded rows that the classifier can score to their Shapley values, in the same shape."""
-
 
 @dataclass(frozen=True, eq=False)
 class Trees:
@@ -63,15 +60,6 @@ class Trees:
         """The rising values of a number, just above which the margin may jump."""
         points = np.unique(self.threshold[self.feature == feature])
         return points[np.isfinite(points)]
-
-    def explainer(self, background: Floats) -> Explainer | None:
-        """Exact, in units of the margin. None if the trees are too deep for that."""
-        from recourse_assets.classifiers.attribution.trees import tree_explainer  # loads numba
-
-        explain = tree_explainer(self, unseen_as_blank(background, self.has_levels))
-        if explain is None:
-            return None
-        return lambda rows: explain(unseen_as_blank(rows, self.has_levels))
 
     def rounding_error(self, rows: Floats, theirs: Floats, precision: float) -> float:
         """How far the library's margin may lie from this one, given `theirs` on some rows.
@@ -149,10 +137,6 @@ class Linear:
     def split_points(self, feature: int) -> Floats:
         return self.thresholds[feature]
 
-    def explainer(self, background: Floats) -> Explainer:
-        usual = self.terms(background).mean(axis=0)
-        return lambda rows: self.terms(rows) - usual
-
     def rounding_error(self, rows: Floats, theirs: Floats, precision: float) -> float:
         """A linear model may mix precisions, so this goes by the sample."""
         seen, size = np.abs(theirs - self.margins(rows)), np.abs(self.terms(rows)).sum(axis=1)
@@ -173,18 +157,6 @@ class Folds:
 
     def split_points(self, feature: int) -> Floats:
         return np.unique(np.concatenate([form.split_points(feature) for form, _ in self.members]))
-
-    def explainer(self, background: Floats) -> Explainer | None:
-        """The mean of the members' exact values, each in proportion to its link's slope.
-
-        The slope is taken between the person's margin and the background's mean margin.
-        """
-        parts = []
-        for form, link in self.members:
-            if (explain := form.explainer(background)) is None:
-                return None
-            parts.append(_through_link(explain, link, form.margins(background).mean()))
-        return lambda rows: np.mean([part(rows) for part in parts], axis=0)
 
 
 Form = Trees | Linear | Folds
@@ -233,13 +205,3 @@ def has_trees(form: Form | None) -> bool:
 
 def unseen_as_blank(encoded: Floats, has_levels: Mask) -> Floats:
     return np.where(has_levels & (encoded < 0), np.nan, encoded) if has_levels.any() else encoded
-
-
-def _through_link(explain: Explainer, link: Link, usual: float) -> Explainer:
-    def scaled(rows: Floats) -> Floats:
-        values = explain(rows)
-        run = values.sum(axis=1, keepdims=True)
-        run[np.abs(run) < 1e-6] = 1e-6
-        return values * (link(usual + run) - link(usual)) / run
-
-    return scaled

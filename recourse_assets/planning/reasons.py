@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints, Mask
-from recourse_assets.classifiers.attribution.shapley import explainer
-from recourse_assets.classifiers.forms import Explainer, Scorer, unseen_as_blank
+from recourse_assets.classifiers.attribution.shapley import Explainer, explainer
+from recourse_assets.classifiers.forms import Scorer, unseen_as_blank
 from recourse_assets.datasets.encoding import Encoded, encode_amounts
 from recourse_assets.decision.approval import Assessment, Decision
 from recourse_assets.planning.advice import Reason

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from recourse_assets.classifiers.attribution.shapley import form_explainer
 from recourse_assets.classifiers.forms import Folds, Linear
 from recourse_assets.classifiers.links import Affine, Exp, Interpolate, Link, Logistic
 
@@ -49,6 +50,6 @@ def test_each_fold_counts_in_the_reasons_as_much_as_in_the_score():
     strong, weak = Link((Affine(0.05, -6), Logistic())), Link((Affine(1e-5, 0), Logistic()))
     folds = Folds(((scorecard(0, [0, 30, 50]), strong), (scorecard(-9, [0, 0, 0]), weak)))
     person, approved = np.array([[5.0, 0]]), np.array([[25.0, 1]])
-    (values,) = folds.explainer(approved)(person)
+    (values,) = form_explainer(folds, approved)(person)
     assert values[0] < values[1] < 0
     assert values.sum() == pytest.approx((folds.margins(person) - folds.margins(approved)).item())

@@ -10,17 +10,14 @@ A path's distinct features are numbered from the root, as slots, and sets of the
 
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import beta
 
 from recourse_assets.arrays import Floats, Ints
 from recourse_assets.classifiers.attribution.kernels import Paths, add_from_tables, add_from_walks
+from recourse_assets.classifiers.forms import Trees, unseen_as_blank
 from recourse_assets.classifiers.structure import LEAF
-
-if TYPE_CHECKING:
-    from recourse_assets.classifiers.forms import Trees
 
 _MOST_BITS = 62
 MOST_TABLE_SLOTS = 8
@@ -29,7 +26,7 @@ LEAST_TABLE_ROWS = 100
 """Fewer people are quicker walked, and a server then never builds the tables."""
 
 
-def tree_explainer(trees: "Trees", background: Floats) -> Callable[[Floats], Floats] | None:
+def tree_explainer(trees: Trees, background: Floats) -> Callable[[Floats], Floats] | None:
     """None if the background, or the features on one path, are more than a bit mask holds."""
     layers = _layers(trees)
     slot, on_path = _slots(trees, layers)
@@ -38,7 +35,7 @@ def tree_explainer(trees: "Trees", background: Floats) -> Callable[[Floats], Flo
         return None
     arrays = {name: np.ascontiguousarray(getattr(trees, name)) for name in Paths._fields[:-3]}
     paths = Paths(**arrays, slot=slot, on_path=on_path, depth=len(layers))
-    sides = _sides(trees, background)
+    sides = _sides(trees, unseen_as_blank(background, trees.has_levels))
     counts = np.arange(slots + 1)
     # share[a, b] = (a-1)! b! / (a+b)!, for one of the background's rows
     share = np.where(counts[:, None], beta(counts[:, None].clip(1), counts + 1), 0) / len(
@@ -54,7 +51,7 @@ def tree_explainer(trees: "Trees", background: Floats) -> Callable[[Floats], Flo
         return _tables(failed, share) * trees.value[leaves, None, None]
 
     def explain(rows: Floats) -> Floats:
-        columns = np.array(rows.T, order="C")
+        columns = np.array(unseen_as_blank(rows, trees.has_levels).T, order="C")
         values = np.zeros(columns.shape)
         if fits and len(rows) >= LEAST_TABLE_ROWS:
             add_from_tables(paths, tables(), table_of, columns, values)
@@ -65,7 +62,7 @@ def tree_explainer(trees: "Trees", background: Floats) -> Callable[[Floats], Flo
     return explain
 
 
-def _layers(trees: "Trees") -> list[Ints]:
+def _layers(trees: Trees) -> list[Ints]:
     """The splits at each depth."""
     layers, nodes = [], trees.roots
     while len(splits := nodes[trees.feature[nodes] != LEAF]):
@@ -74,7 +71,7 @@ def _layers(trees: "Trees") -> list[Ints]:
     return layers
 
 
-def _slots(trees: "Trees", layers: list[Ints]) -> tuple[Ints, np.ndarray]:
+def _slots(trees: Trees, layers: list[Ints]) -> tuple[Ints, np.ndarray]:
     """Each split's slot, and for each node the features in the slots above it (LEAF if none)."""
     slot = np.zeros(len(trees.feature), dtype=np.int64)
     width = max(1, min(len(layers), len(trees.has_levels)))
@@ -87,7 +84,7 @@ def _slots(trees: "Trees", layers: list[Ints]) -> tuple[Ints, np.ndarray]:
     return slot, np.ascontiguousarray(on_path[:, : slot.max() + 1])
 
 
-def _sides(trees: "Trees", background: Floats) -> Ints:
+def _sides(trees: Trees, background: Floats) -> Ints:
     """For each split, the background rows that go left, as a bit mask."""
     splits, sides = np.flatnonzero(trees.feature != LEAF), np.zeros_like(trees.feature)
     for bit, row in enumerate(background):
@@ -95,7 +92,7 @@ def _sides(trees: "Trees", background: Floats) -> Ints:
     return sides
 
 
-def _failed_slots(trees: "Trees", layers: list[Ints], slot: Ints, sides: Ints, rows: int) -> Ints:
+def _failed_slots(trees: Trees, layers: list[Ints], slot: Ints, sides: Ints, rows: int) -> Ints:
     """Shape (nodes, rows): the slots on which each background row strays from the node's path."""
     failed = np.zeros((len(slot), rows), dtype=np.int64)
     for splits in layers:
