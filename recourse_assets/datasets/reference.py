@@ -7,6 +7,7 @@ Nor can plan rules: a menu, or an action's length, counts as it was when it was 
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Literal
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ from recourse_assets.datasets.outliers import without_outliers
 
 SAMPLED_ROWS = 5000
 QUANTILES = np.linspace(0, 1, 1001)
+_MADE_UP_ROWS = 2500
+_ROWS_A_CODE = 10
 
 
 class Column(BaseModel):
@@ -63,6 +66,15 @@ class Reference(BaseModel):
     def rows(self) -> pd.DataFrame:
         """Training rows in a seeded order, typed like `Dataset.X`; they may hold blanks."""
         return decode(np.array(self.sample, dtype=float), self.columns)
+
+    def made_up_values(self, name: str, *, with_blanks: bool) -> Floats:
+        """A column's quantiles, levels and special codes, in an order that its name sets."""
+        column = self.columns[name]
+        if column.is_action:
+            return np.zeros(_MADE_UP_ROWS)
+        codes = [*column.special, *[np.nan] * with_blanks] * _ROWS_A_CODE
+        values = np.resize([*range(len(column.levels)), *column.quantiles, *codes], _MADE_UP_ROWS)
+        return np.random.default_rng(crc32(name.encode())).permutation(values)
 
     def widened(self, columns: Mapping[str, Column], rows: Floats) -> "Reference":
         """With more columns, whose values in the sample are `rows`."""

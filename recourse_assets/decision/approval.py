@@ -107,6 +107,15 @@ class Decision:
         """The training rows that the reference holds."""
         return self.assess(encode(self.data.reference.rows, self.data.features))
 
+    @cached_property
+    def made_up(self) -> Assessment:
+        """Rows from the columns' statistics alone, and so the same for any seed and in a bundle."""
+        columns = [
+            self.data.reference.made_up_values(name, with_blanks=bool(self.scorer.takes_blank[i]))
+            for i, name in enumerate(self.data.features)
+        ]
+        return self.assess(np.column_stack(columns))
+
     def background(self, aim: Aim = BARE_CUTOFF) -> Floats:
         """The first of the reference's `high_scorers`."""
         return self.high_scorers(self.reference, aim)[:BACKGROUND_ROWS]

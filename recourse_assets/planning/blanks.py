@@ -12,6 +12,7 @@ from recourse_assets.planning.notes import listed_names
 WARNING_SHARE = 0.1
 """Blanks drive rejections when they are decisive for this share of the rejected."""
 _ORDINARY = np.linspace(0.05, 0.95, 19)
+_FILLINGS = 50
 _PEOPLE_AT_ONCE = 20_000
 
 
@@ -57,7 +58,7 @@ def _decisive(decision: Decision, rows: Floats) -> Mask:
         decisive[lacking, column] = _any_approves(decision, rows[lacking], fillings)
     together = ~decisive.any(axis=1) & (blank.sum(axis=1) > 1)
     if together.any():
-        others = decision.background()[:, : rows.shape[1]]
+        others = decision.high_scorers(decision.made_up)[:_FILLINGS, : rows.shape[1]]
         approved = _any_approves(decision, rows[together], others)
         # A feature that the decision ignores is no part of the answer.
         decisive[together] = approved[:, None] & blank[together] & decision.in_use()

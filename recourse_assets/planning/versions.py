@@ -20,11 +20,11 @@ def _name(cost: Cost) -> str:
 
 
 def versions_of(decision: Decision, cost: Cost) -> dict[str, str]:
-    """A model is known by its scores for the reference's rows, in whatever form it was saved."""
+    """A model is known by its scores for made-up rows, in whatever form it was saved."""
     data = decision.data
     rules = data.config.model_dump(include=_RULES, exclude={"plans": {"overrides"}})
     parts: dict[str, Any] = {
-        "model": digest(decision.reference.score.astype(np.float32).tobytes()),
+        "model": digest(decision.made_up.score.astype(np.float32).tobytes()),
         "rules": fingerprint(
             dict(data.features), rules, getattr(decision.cutoff, "text", decision.cutoff)
         ),

@@ -96,6 +96,10 @@ def test_threads_get_the_answers_that_one_would():
         assert list(map(answer, pool.map(planner.advise, people * 3))) == alone * 3
 
 
+def test_no_version_follows_the_seed():
+    assert worked(seed=1).versions == worked(seed=2).versions
+
+
 def test_each_version_follows_its_own_part():
     def versions(model, data, prices=PRICES):
         planner = ra.Planner(model, data, ra.stated_cost(data, prices), favourable=1)

@@ -28,6 +28,10 @@ def own_function(people):
     return 1 / (1 + np.exp(people.debt / people.income - 0.5 - LENIENCE[0]))
 
 
+def needs_both(people):
+    return np.where((people.income > 120) & (people.debt > 120), 0.9, 0.1)
+
+
 def plain(**settings):
     features = {name: lending.FEATURES[name] for name in ("income", "debt")}
     return make_dataset(lending.table(), features, **settings)
@@ -57,6 +61,32 @@ def test_a_whole_decision_survives(bundle):
     people = lending.table(30)
     pd.testing.assert_frame_equal(loaded.plans(people), planner.plans(people))
     assert not read(bundle)["runs_code"]
+
+
+def test_it_names_the_same_decisive_blanks(tmp_path):
+    """Only a high income with a high debt is approved, and no row of the table has both."""
+    income = np.arange(200)
+    table = pd.DataFrame({"income": income, "debt": 199 - income, "y": income % 2})
+    data = make_dataset(table, {name: {"kind": "integer"} for name in ("income", "debt")})
+    blank = pd.DataFrame({"income": [np.nan], "debt": [np.nan]})
+    planner = ra.Planner(needs_both, data, ra.distance("l1", data))
+    planner.save(path := tmp_path / "it.bundle")
+    with pytest.warns(UserWarning, match="can run any code"):
+        loaded = ra.Planner.load(path)
+    for each in (planner, loaded):
+        assert each.plans(blank).decisive_blanks.tolist() == ["income; debt"]
+
+
+def test_a_version_follows_the_points_of_a_blank_that_no_row_has():
+    data = plain(score="points", cutoff=40)
+    assert data.X.debt.notna().all()
+
+    def version(points):
+        blank = pd.DataFrame({"feature": ["debt"], "bin": ["Missing"], "points": [points]})
+        card = pd.concat([POINTS, blank], ignore_index=True)
+        return ra.Planner(card, data, ra.distance("l1", data)).versions["model"]
+
+    assert version(5) == version(5) != version(6)
 
 
 def test_it_holds_no_row_of_the_table(bundle):

@@ -125,7 +125,7 @@ class Space:
         if config.score == "probability":
             scaled = logit(np.clip(scores + (config.sign < 0), 1e-9, 1 - 1e-9))
         else:
-            scaled = scores / (np.nanstd(self.decision.reference.score) or 1)
+            scaled = scores / (np.nanstd(self.decision.made_up.score) or 1)
         return np.round(np.asarray(scaled, dtype=float), 9)
 
 
