@@ -4,7 +4,8 @@ Raters see them plain. Plans and reasons add a feature's `unit`, `labels` and `w
 """
 
 import re
-from collections.abc import Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -85,6 +86,17 @@ def effect_for_applicant(old: Any, new: Any, feature: Feature) -> str:
         return f"{_in_unit(new, things, None)} instead of {_in_unit(old, '', None)}"
     start, end = (value_for_applicant(value, feature) for value in (old, new))
     return f"{name} {end} instead of {start}"
+
+
+def digits_beside(limits: Sequence[float], least: int, *values: float) -> int:
+    """The fewest that round no value onto or past one of the rising `limits`: 43.004 is over 43."""
+
+    def places(digits: int) -> list[int]:
+        rounded = (float(f"{value:.{digits}g}") for value in values)
+        return [bisect_left(limits, each) + bisect_right(limits, each) for each in rounded]
+
+    exact = places(12)
+    return next(digits for digits in range(least, 13) if places(digits) == exact)
 
 
 def _in_unit(value: float, unit: str, digits: int | None) -> str:

@@ -85,6 +85,12 @@ class Decision:
     def for_people(self) -> DecisionProgram:
         return DecisionProgram.of(self.data, self.cutoff, self.scorer.takes_blank, moving=False)
 
+    @cached_property
+    def named_numbers(self) -> list[float]:
+        """Those in the formulas, rising. Any may be a limit, which rounding must not blur."""
+        constants = self.for_plans.program.constants
+        return sorted(set(constants[~np.isnan(constants)].tolist()))
+
     def assess(self, people: Floats) -> Assessment:
         """People as they are, or as a plan leaves them."""
         return self._assessed(self.for_people, people, people, people, people)

@@ -1,10 +1,11 @@
 """One reason in words."""
 
 import math
+from collections.abc import Sequence
 
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.encoding import readable
-from recourse_assets.datasets.wording import value_for_applicant
+from recourse_assets.datasets.wording import digits_beside, value_for_applicant
 
 LOW, HIGH, NEITHER = -math.inf, math.inf, 1e300
 """These stand for a number's amounts, by the side of its best amount on which they lie."""
@@ -29,11 +30,14 @@ def reason_in_words(feature: Feature, case: float, refused: bool) -> str:
     return f"{text} (a protected feature)" if feature.protected else text
 
 
-def amount_in_words(value: float, feature: Feature, is_derived: bool) -> str | None:
+def amount_in_words(
+    value: float, feature: Feature, is_derived: bool, limits: Sequence[float]
+) -> str | None:
     """In its unit. None for what is no amount, and so is in the reason's own words."""
     if not feature.is_number or math.isnan(value) or value in feature.special:
         return None
-    return value_for_applicant(value, feature, _DERIVED_DIGITS if is_derived else None)
+    digits = digits_beside(limits, _DERIVED_DIGITS, value) if is_derived else None
+    return value_for_applicant(value, feature, digits)
 
 
 def _lenders_words(feature: Feature, case: float) -> str:

@@ -183,9 +183,8 @@ class Reasons:
             if len(names := list(policy[place].require.names)) != 1:
                 return None
             column = self._input_names.index(names[0])
-        return amount_in_words(
-            values.item(column), self._inputs[column], column >= len(data.features)
-        )
+        is_derived, limits = column >= len(data.features), self._decision.named_numbers
+        return amount_in_words(values.item(column), self._inputs[column], is_derived, limits)
 
 
 def _refused(scorer: Scorer, values: Floats, has_levels: Mask) -> Mask:

@@ -1,6 +1,6 @@
 """Plans as a lender would say them: own changes, what waiting brings, and what else follows."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,7 +11,11 @@ import pandas as pd
 from recourse_assets.arrays import Floats
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.encoding import readable
-from recourse_assets.datasets.wording import change_for_applicant, effect_for_applicant
+from recourse_assets.datasets.wording import (
+    change_for_applicant,
+    digits_beside,
+    effect_for_applicant,
+)
 from recourse_assets.decision.approval import Decision
 from recourse_assets.decision.moves import changed
 from recourse_assets.planning.plan_parts import AS_A_RESULT, BY_THEN
@@ -19,7 +23,7 @@ from recourse_assets.planning.plan_parts import AS_A_RESULT, BY_THEN
 OPENINGS = ("", f". {BY_THEN}: ", f". {AS_A_RESULT}: ")
 """Of a plan's three parts."""
 _UNITS_OF_TIME = ("day", "week", "month", "year")
-_DERIVED_DIGITS = (3, 4, 5)
+_DERIVED_DIGITS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +59,7 @@ def stages_of(decision: Decision, start: Floats, before: Floats, chosen: Floats)
         for feature in data.features.values()
     ]
     at_once = np.where((chosen[:, takes_time] > 0).any(axis=1, keepdims=True), linked, after)
-    rounded = partial(_derived_change, frozenset(program.program.constants.tolist()))
+    rounded = partial(_derived_change, decision.named_numbers)
     yield Stage(0, data.features, start, chosen, change_for_applicant)
     yield Stage(1, data.features, at_once, after, effect_for_applicant)
     yield Stage(2, data.features, chosen, at_once, _mere_result)
@@ -87,13 +91,8 @@ def _add_phrases(words: np.ndarray, stage: Stage) -> None:
         words[rows] += np.array(phrases, dtype=object)[which]
 
 
-def _derived_change(limits: frozenset[float], old: Any, new: Any, feature: Feature) -> str:
-    """Rounded, but not onto a number that the decision names: 43.04 is over a limit of 43."""
-    near = [value for value in (old, new) if value not in limits]
-    for digits in _DERIVED_DIGITS:
-        if limits.isdisjoint(float(f"{value:.{digits}g}") for value in near):
-            break
-    return change_for_applicant(old, new, feature, digits)
+def _derived_change(limits: Sequence[float], old: Any, new: Any, feature: Feature) -> str:
+    return change_for_applicant(old, new, feature, digits_beside(limits, _DERIVED_DIGITS, old, new))
 
 
 def _mere_result(old: Any, new: Any, feature: Feature) -> str:

@@ -42,6 +42,18 @@ def test_a_letter_has_the_decision_the_reasons_the_plan_and_its_limits(planner):
     assert "DRAFT" not in written.text + written.html
 
 
+@pytest.mark.parametrize(
+    ("rule", "debt", "income", "shown"),
+    [("dti <= 43", 2150, 4999, "43.01%"), ("dti <= 43", 43_001, 100_000, "43.001%"),
+     ("dti < 43.333", 13_000, 30_000, "43.3333%"), ("dti < 43", 860, 2000, "43%")],
+)  # fmt: skip
+def test_a_ratio_is_shown_on_its_own_side_of_the_limit(rule, debt, income, shown):
+    model, data = lender(policy=[{"require": rule, "reason": "Debts are too high"}])
+    planner = ra.Planner(model, data, ra.stated_cost(data, PRICES), favourable=1)
+    advice = planner.assess(PERSON | {"debt": debt, "income": income})
+    assert f"Debts are too high (yours: {shown})" in letter(advice, data).text
+
+
 def test_a_letter_says_that_no_plan_was_found_only_after_a_search(planner):
     person = PERSON | {"bankrupt": 1}
     assert "no change that we can suggest" in letter(planner.advise(person), planner.data).text
