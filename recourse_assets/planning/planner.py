@@ -130,7 +130,9 @@ class Planner:
         return self._adviser.assess(person.to_dict() if isinstance(person, pd.Series) else person)
 
     def warm_up(self) -> None:
-        """Load or compile the whole search now, so that nobody's advice waits for that."""
+        """Prepare all that advice needs now, so that nobody waits for it or meets its faults."""
+        _ = self._filed_overrides
+        self._adviser.reasons.prepare()
         compile_search(self._decision(None))
 
     def with_limits(

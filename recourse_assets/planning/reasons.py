@@ -64,6 +64,9 @@ class Reasons:
         given = self._given_background
         return background_of(self._decision).as_array() if given is None else given
 
+    def prepare(self) -> None:
+        self._explain(Background.from_array(self.background).rows[:1])
+
     def table(self, people: Floats) -> pd.DataFrame:
         """Up to four for each of the encoded `people`, with any codes and points."""
         known = unseen_as_blank(people, self._has_levels[: people.shape[1]])

@@ -30,6 +30,12 @@ def ends(reply):
     return [(plan["values"]["debt"], plan["values"]["loan"]) for plan in reply.json()["plans"]]
 
 
+def test_a_fault_in_the_filed_rules_stops_the_start_and_not_each_request(tmp_path):
+    (rules := tmp_path / "rules.csv").write_text("application,action.debt\n007,never\n")
+    with pytest.raises(RecourseError, match=r"rules\.csv.*never"):
+        Service(lender.planner(plans={"overrides": rules})).warm_up()
+
+
 @pytest.mark.quick
 def test_it_answers_as_the_planner_does(client, planner):
     answer = ask(client).json()
