@@ -14,7 +14,7 @@ import pandas as pd
 from recourse_assets.arrays import Floats
 from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dummies import contradictory, held_as_dummies, level_positions
-from recourse_assets.datasets.spelling import YES_NO, folded, grouped, level_key
+from recourse_assets.datasets.spelling import YES_NO, folded, grouped, level_key, matcher
 from recourse_assets.errors import RecourseError
 
 UNSEEN = -1
@@ -104,7 +104,7 @@ def encode_amounts(frame: pd.DataFrame | Encoded, columns: Mapping[str, Typed]) 
 
 
 def encode_values(values: Any, column: Typed) -> Floats:
-    """`encode` for one feature's values, in any flat container. Levels match by value."""
+    """`encode` for one feature's values, in any flat container. Levels match as in a file."""
     if not column.levels:
         series = values if isinstance(values, pd.Series) else pd.Series(values, copy=False)
         plain = isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf"
@@ -115,10 +115,11 @@ def encode_values(values: Any, column: Typed) -> Floats:
     coded = pd.Categorical(values)
     positions = pd.Index(column.levels).get_indexer(coded.categories.astype(str))
     if len(unmatched := np.flatnonzero(positions == UNSEEN)):
-        by_value = grouped(column.levels, level_key)
+        by_value, by_spelling = grouped(column.levels, level_key), matcher(column.levels)
         for place in unmatched:
-            if len(equal := by_value.get(level_key(coded.categories[place]), [])) == 1:
-                positions[place] = column.levels.index(equal[0])
+            equal = by_value.get(level_key(value := coded.categories[place]), [])
+            if (level := equal[0] if len(equal) == 1 else by_spelling(value)) is not None:
+                positions[place] = column.levels.index(level)
     return np.append(positions, np.nan)[coded.codes]
 
 

@@ -11,7 +11,7 @@ from recourse_assets.classifiers.levels import typed_levels
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.config.features import Feature
 from recourse_assets.costs.inputs import check_frames
-from recourse_assets.datasets.dataset import Dataset
+from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.encoding import encode_values
 from recourse_assets.datasets.spelling import folded, level_key
 
@@ -31,6 +31,15 @@ def as_frame(people: Someone) -> pd.DataFrame:
     frame = people.to_pandas() if hasattr(people, "to_pandas") else people
     check_frames(people=frame)
     return frame
+
+
+def as_people(frame: pd.DataFrame, config: DatasetConfig) -> People:
+    ids = frame.get(config.id)
+    return People(
+        frame,
+        ids=None if ids is None else ids.astype("str"),
+        recorded=frame.get(config.recorded_score),
+    )
 
 
 def without_missing_codes(people: pd.DataFrame, config: DatasetConfig) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from recourse_assets.costs.base import Cost
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.formulas.parsing import Formula
 from recourse_assets.planning.arguments import DEFAULT_CUTOFF, with_arguments
-from recourse_assets.planning.callers import Someone
+from recourse_assets.planning.callers import Someone, as_frame, as_people, in_callers_types
 from recourse_assets.planning.planner import Planner
 from recourse_assets.planning.progress import Progress
 
@@ -47,4 +47,7 @@ def find_plans(
         time_limit=time_limit,
     )
     planner = Planner(classifier, data, cost, favourable=favourable)
-    return planner.search(people, overrides=overrides, threads=threads, progress=progress)
+    # As released, it takes `missing` codes as they are: a caller's model may be fitted on them.
+    given = as_people(as_frame(people), data.config)
+    plans = planner.search(given, overrides=overrides, threads=threads, progress=progress)
+    return in_callers_types(plans, given.X, data)

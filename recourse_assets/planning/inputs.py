@@ -42,6 +42,9 @@ def check_counts(**counts: int | None) -> None:
 def encode_people(people: pd.DataFrame, data: Dataset) -> Floats:
     check_frames(people=people)
     has_levels = np.array([feature.has_levels for feature in data.features.values()])
+    # Everyone starts an action at 0, whatever a column that happens to have its name holds.
+    actions = [name for name, feature in data.features.items() if feature.is_action]
+    people = people.drop(columns=actions, errors="ignore")
     start = unseen_as_blank(encode(people, data.features), has_levels)
     binary = np.array([feature.kind == "binary" for feature in data.features.values()])
     for row, column in np.argwhere(np.isinf(start))[:1]:

@@ -30,6 +30,7 @@ from recourse_assets.planning.bundle import Bundle, read_bundle, write_bundle
 from recourse_assets.planning.callers import (
     Someone,
     as_frame,
+    as_people,
     in_callers_types,
     without_missing_codes,
 )
@@ -166,8 +167,7 @@ class Planner:
         `price` is a second cost, such as dollars, which adds its column and chooses nothing.
         """
         data, is_callers = self._data, not isinstance(people, People)
-        if not isinstance(people, People):
-            people = self._as_people(without_missing_codes(as_frame(people), data.config))
+        people = self._as_people(people)
         plans = self.search(
             people, words=True, overrides=overrides, threads=threads, progress=progress, price=price
         ).reset_index(drop=True)
@@ -221,13 +221,8 @@ class Planner:
     def _as_people(self, people: Someone | People) -> People:
         if isinstance(people, People):
             return people
-        frame, config = as_frame(people), self._data.config
-        ids = frame.get(config.id)
-        return People(
-            frame,
-            ids=None if ids is None else ids.astype("str"),
-            recorded=frame.get(config.recorded_score),
-        )
+        config = self._data.config
+        return as_people(without_missing_codes(as_frame(people), config), config)
 
     @cached_property
     def _adviser(self) -> Adviser:

@@ -78,6 +78,22 @@ def test_a_code_for_missing_is_a_blank_as_in_a_file():
     planner = worked(missing={"debt": [-9]})
     assert planner.advise(person(debt=-9)).values["debt"] is None
     assert pd.isna(planner.plans(applicant(debt=-9)).iloc[0]["from.debt"])
+    coded, blank = (planner.search(applicant(debt=debt)) for debt in (-9, float("nan")))
+    pd.testing.assert_frame_equal(coded, blank)
+
+
+def test_a_column_with_an_actions_name_gives_nobody_a_head_start():
+    planner, people = worked(), applicant(debt=1000, inquiries=4)
+    pd.testing.assert_frame_equal(planner.plans(people.assign(wait=8)), planner.plans(people))
+
+
+def test_a_level_may_be_spelt_as_in_a_file():
+    planner = lending_planner("logistic")
+    people = planner.data.X.head(20)
+    shouted = people.assign(home=people.home.str.upper() + " ")
+    columns = ["status", "score_before", "plan"]
+    pd.testing.assert_frame_equal(planner.plans(shouted)[columns], planner.plans(people)[columns])
+    assert planner.advise(shouted.iloc[0]).values["home"] == people.home.iloc[0]
 
 
 @pytest.mark.parametrize(
