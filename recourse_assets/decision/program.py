@@ -22,6 +22,8 @@ from recourse_assets.formulas.variables import Variable
 
 CHOSEN, START, LOW, HIGH = range(4)
 """The inputs come in these blocks, each with one register a feature."""
+_AS_ITS_KIND = {"integer": "round(new)", "binary": "clip(round(new), 0, 1)"}
+"""What becomes of an effect's result."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,9 +142,9 @@ class _Writer:
         for action, settings in self.data.config.actions.items():
             results = {}
             for name, formula in settings.effects.items():
-                whole = self.data.features[name].kind == "integer"
+                kept = _AS_ITS_KIND.get(self.data.features[name].kind, "new")
                 results[name] = self.own(
-                    f"{'round(new)' if whole else 'new'} if taken > 0 else old",
+                    f"{kept} if taken > 0 else old",
                     new=self.user(formula, self.data.variables[name]),
                     taken=self.now[action],
                     old=self.now[name],

@@ -10,6 +10,7 @@ import pytest
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.datasets.loading import read_people, with_reference
+from recourse_assets.decision.program import DecisionProgram
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.references import schema_digest
 from recourse_assets_tests.datasets.lending import DERIVED, FEATURES, WAIT, lending, table
@@ -197,3 +198,15 @@ def test_only_actions_and_codes_unfreeze_a_reference(data, keys, same):
         return schema_digest(SimpleNamespace(project=project, dataset="made"))
 
     assert (digest(lending(**keys).config) == digest(data.config)) == same
+
+
+def test_an_effect_leaves_a_yes_or_no_at_0_or_1():
+    wait = WAIT | {"effects": {"late": "late - wait / 6"}}
+    people = table().assign(late=lambda rows: rows.age % 2)
+    data = lending(people, {"late": {"kind": "binary"}}, actions={"wait": wait})
+    program = DecisionProgram.of(data, 0.5, np.ones(len(data.variables), bool), moving=True)
+    start = data.X.head(4).assign(late=1)
+    chosen, start = (encode(x, data.features) for x in (start.assign(wait=[0, 2, 4, 12]), start))
+    late = program.values[list(data.features).index("late")]
+    results = program.program.evaluate(np.hstack([chosen, start, start, start]), [late])
+    assert results.ravel().tolist() == [1, 1, 0, 0]
