@@ -185,6 +185,12 @@ class DatasetConfig(Section):
         for name, feature in self.features.items():
             if feature.is_action:
                 raise ValueError(f"features.{name}.is_action: unknown key; declare it in actions")
+            says_how_far = "{change}" in feature.wording and "{to}" not in feature.wording
+            if says_how_far and feature.is_number and feature.action == "any":
+                raise ValueError(
+                    f"features.{name}.wording would word a rise and a fall alike; "
+                    'add {to}, or set action = "up" or "down"'
+                )
             blanks = {str(code).removesuffix(".0") for code in self.missing_codes(name)}
             for key, numbers in (("special", feature.special), ("values", feature.values)):
                 if both := blanks & {f"{number:.15g}" for number in numbers}:

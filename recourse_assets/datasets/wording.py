@@ -64,7 +64,7 @@ def change_for_applicant(old: Any, new: Any, feature: Feature, digits: int | Non
         start, end = (value_for_applicant(value, feature, shown) for value in (old, new))
         if start != end:
             break
-    if feature.wording:
+    if feature.wording and not _goes_the_other_way(old, new, feature):
         is_amount = feature.is_number and not pd.isna(new - old)
         change = _in_unit(abs(new - old), feature.unit, digits) if is_amount else end
         slots = {"{from}": start, "{to}": end, "{change}": change}
@@ -74,6 +74,12 @@ def change_for_applicant(old: Any, new: Any, feature: Feature, digits: int | Non
     if _RANGE.search(f"{start} {end}"):  # Or nobody could tell where "0 to 200" begins.
         start, end = f"“{start}”", f"“{end}”"
     return f"{feature.description}: from {start} to {end}"
+
+
+def _goes_the_other_way(old: Any, new: Any, feature: Feature) -> bool:
+    """Personal rules may allow that, and "Pay off {change}" must not word a rise."""
+    way = {"up": 1, "down": -1}.get(feature.action, 0)
+    return feature.is_number and way * (new - old) < 0
 
 
 def effect_for_applicant(old: Any, new: Any, feature: Feature) -> str:
@@ -113,7 +119,7 @@ def _in_unit(value: float, unit: str, digits: int | None) -> str:
 def _singular(unit: str) -> str:
     """Of the first word that looks like an English plural: "hours a week", "late payments"."""
     return re.sub(
-        r"(?<=\w\w)(?:ies|(?<![sui])s)\b",
+        r"(?<=\w\w)(?:ies|(?<=ch|sh|ss|ax)es|(?<![sui])s)\b",
         lambda ending: "y" if ending[0] == "ies" else "",
         unit,
         count=1,

@@ -210,3 +210,10 @@ def test_an_effect_leaves_a_yes_or_no_at_0_or_1():
     late = program.values[list(data.features).index("late")]
     results = program.program.evaluate(np.hstack([chosen, start, start, start]), [late])
     assert results.ravel().tolist() == [1, 1, 0, 0]
+
+
+def test_wording_that_hides_the_direction_is_refused():
+    term = FEATURES["term"] | {"wording": "Shorten the term by {change}"}
+    with pytest.raises(RecourseError, match="a rise and a fall alike"):
+        lending(features={"term": term})
+    assert lending(features={"term": term | {"action": "down"}}).features["term"].wording

@@ -31,6 +31,7 @@ def test_numbers_are_short_but_never_hide_a_change(before, after, words):
         (4, {"unit": "months"}, None, "4 months"),
         (1, {"unit": "months"}, None, "1 month"),
         (1, {"unit": "late inquiries"}, None, "1 late inquiry"),
+        (1, {"unit": "credit searches"}, None, "1 credit search"),
         (1, {"unit": "hours a week"}, None, "1 hour a week"),
         (38.2371, {"unit": "%"}, 3, "38.2%"),
         (13, {"labels": {13: "Bachelor's"}, "unit": "years"}, None, "Bachelor's"),
@@ -49,6 +50,8 @@ def test_an_applicant_sees_units_and_labels(value, keys, digits, words):
         ({}, "Wait: from 0 months to 4 months"),
         ({"is_action": True}, "Wait 4 months"),
         ({"wording": "{change} more, up to {to}"}, "4 months more, up to 4 months"),
+        ({"wording": "{change} more", "action": "up"}, "4 months more"),
+        ({"wording": "{change} less", "action": "down"}, "Wait: from 0 months to 4 months"),
         ({"wording": "Leave {from}", "labels": {0: "{to}"}}, "Leave {to}"),
     ],
 )
