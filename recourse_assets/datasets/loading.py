@@ -154,12 +154,6 @@ def dataset_from_cells(
     features |= config.action_features
     ids, money = read_ids(table, config), read_money(table, config)
     recorded = read_recorded(table, config)
-    coded = [key for key, spec in features.items() if spec.special and key in (config.inputs or X)]
-    if coded and config.classifier == "logistic":
-        table.note(
-            f"a logistic classifier takes the special codes of {listed(coded)} for amounts. "
-            "Move them to `missing`, or train xgboost."
-        )
     if len(X) < _FEW_ROWS:
         table.note(f"with only {len(X)} rows, expect an unreliable classifier and rough figures.")
 

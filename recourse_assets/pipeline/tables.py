@@ -61,13 +61,7 @@ def read_from(scope: Scope) -> dict[str, str | None]:
     }
 
 
-def _warns_of_codes(scope: Scope) -> bool:
-    """Only this note depends on the classifier, so a new model doesn't read the table again."""
-    coded = any(feature.special for feature in scope.settings.features.values())
-    return coded and scope.settings.classifier == "logistic"
-
-
-RAW_DATASET = Recipe(_raw_dataset, also=_warns_of_codes)
+RAW_DATASET = Recipe(_raw_dataset)
 
 
 def _contents(data: Dataset, people: People) -> Contents:

@@ -217,3 +217,7 @@ def test_wording_that_hides_the_direction_is_refused():
     with pytest.raises(RecourseError, match="a rise and a fall alike"):
         lending(features={"term": term})
     assert lending(features={"term": term | {"action": "down"}}).features["term"].wording
+
+
+def test_special_codes_bring_no_warning_about_the_logistic_model():
+    assert lending(classifier="logistic").notes == lending().notes
