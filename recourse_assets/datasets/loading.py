@@ -9,10 +9,11 @@ import pandas as pd
 
 from recourse_assets.config.dataset import DatasetConfig
 from recourse_assets.config.features import Feature
-from recourse_assets.config.formula_checks import check_formulas
+from recourse_assets.config.formula_checks import check_formulas, variables_of
 from recourse_assets.config.project import load_config
 from recourse_assets.config.sources import Source, located
 from recourse_assets.datasets.dataset import Dataset, People
+from recourse_assets.datasets.encoding import encode
 from recourse_assets.datasets.outliers import without_outliers
 from recourse_assets.datasets.reading.derived import with_derived_columns
 from recourse_assets.datasets.reading.features import read_features, unlisted
@@ -30,6 +31,8 @@ from recourse_assets.datasets.reference import Reference, build_reference
 from recourse_assets.datasets.spelling import listed
 from recourse_assets.datasets.split import row_draws
 from recourse_assets.errors import RecourseError
+from recourse_assets.formulas.parsing import Formula
+from recourse_assets.formulas.program import evaluate
 
 _FEW_ROWS = 100
 _RARE_LEVEL = 5
@@ -170,6 +173,7 @@ def dataset_from_cells(
     group, others, references = read_groups(
         table, config, X, features | config.derived_features, {}
     )
+    _check_cutoffs(X, features | config.derived_features, config, table)
     if keep_index:
         for part in (X, y, holdout, group, others, ids, money, recorded):
             if part is not None:
@@ -200,6 +204,21 @@ def _check_levels_in_formulas(
         check_formulas(config, features)
     except RecourseError as error:
         raise RecourseError(f"{table.path}: {error}") from error
+
+
+def _check_cutoffs(
+    X: pd.DataFrame, features: Mapping[str, Feature], config: DatasetConfig, table: Table
+) -> None:
+    """A formula in percent would decline everyone, or with approve = "below" approve them."""
+    if isinstance(config.cutoff, Formula) and config.score == "probability":
+        values = dict(zip(features, encode(X, features).T, strict=True))
+        cutoffs = evaluate(config.cutoff, values, variables_of(features))
+        if not ((cutoffs > 0) & (cutoffs < 1)).any():
+            raise RecourseError(
+                f"{table.path}: the cutoff lies between 0 and 1 in no row. Correct its formula, "
+                'or set score to "points" or "value".'
+            )
+        table.note_rows((cutoffs < 0) | (cutoffs > 1), "{} had a cutoff below 0 or above 1.")
 
 
 def _completed(table: Table, feature: Feature, values: pd.Series) -> Feature:

@@ -89,7 +89,7 @@ _GRAPH = (
         settings=(
             "format", "target", "favourable", "features", "missing",
             "actions", "group", "groups", "id", "population", "holdout", "seed",
-            "allocation.cost_column", "recorded_score",
+            "allocation.cost_column", "recorded_score", "score",
             *DECISION,  # Its formulas are checked against the levels that the table has.
         ),
         volatile=True,

@@ -221,3 +221,11 @@ def test_wording_that_hides_the_direction_is_refused():
 
 def test_special_codes_bring_no_warning_about_the_logistic_model():
     assert lending(classifier="logistic").notes == lending().notes
+
+
+def test_a_cutoff_formula_must_give_chances():
+    with pytest.raises(RecourseError, match="between 0 and 1 in no row"):
+        lending(cutoff="8 if term == 36 else 10", approve="below")
+    (note,) = set(lending(cutoff="0.8 if term == 36 else 85").notes) - set(lending().notes)
+    assert f"{(table().term != 36).sum()} rows" in note
+    assert lending(cutoff="600 + dti", score="points").notes == lending().notes
