@@ -191,3 +191,14 @@ def test_a_column_may_come_twice_if_the_copies_agree(name):
     assert list(ra.load_dataset("t", "recourse.toml").X.income) == list(INCOME)
     with pytest.raises(ra.RecourseError, match="2 columns are named 'income', and they differ"):
         draft(DEBT)
+
+
+@pytest.mark.parametrize("gap", [-8, np.nan])
+def test_a_saved_model_keeps_seeing_the_codes_and_blanks_of_a_ratio(gap):
+    ratio = np.where(np.arange(ROWS) < 60, gap, (DEBT / INCOME).round(3))
+    table = pd.DataFrame({"income": INCOME, "debt": DEBT, "ratio": ratio, "y": OUTCOME})
+    table["net"] = INCOME - DEBT
+    own = ra.dataset(table, target="y", favourable=1, classifier="model.skops")
+    np.testing.assert_array_equal(own.X.ratio, ratio)
+    assert list(own.derived) == ["net"]
+    assert set(ra.dataset(table, target="y", favourable=1).derived) == {"net", "ratio"}

@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from recourse_assets.config.dataset import Cell, DatasetConfig
@@ -27,6 +28,8 @@ from recourse_assets.datasets.reading.features import read_features
 from recourse_assets.datasets.reading.roles import read_outcome
 from recourse_assets.datasets.reading.table import Table
 from recourse_assets.errors import RecourseError
+from recourse_assets.formulas.parsing import parse
+from recourse_assets.formulas.program import evaluate
 
 _ROWS_A_VALUE_TO_GIVE_AWAY = 25
 
@@ -48,7 +51,7 @@ def propose(table: Table, target: str, favourable: Cell, keep_codes: bool) -> Pr
     X = _typed(table, guesses)
     for column in _giveaways(X, y):
         guesses[column], X = Guess(left_out="gives the outcome away"), X.drop(columns=column)
-    features, derived = _features_and_derived(table, X, guesses)
+    features, derived = _features_and_derived(table, X, guesses, keep_codes)
     if not 0 < len(features) <= MAX_FEATURES:
         raise RecourseError(
             f"{table.path}: {len(features):,} columns could be features, and there must be 1 to "
@@ -103,7 +106,7 @@ def _giveaways(X: pd.DataFrame, y: pd.Series) -> list[str]:
 
 
 def _features_and_derived(
-    table: Table, X: pd.DataFrame, guesses: Mapping[str, Guess]
+    table: Table, X: pd.DataFrame, guesses: Mapping[str, Guess], keep_codes: bool
 ) -> tuple[dict[str, dict[str, Any]], dict[str, dict[str, Any]]]:
     """A set of dummies becomes one feature, in the place of its first column."""
     flags = [column for column in X if guesses[column].kind == "binary"]
@@ -111,6 +114,13 @@ def _features_and_derived(
     if len(numbers) > MOST_COLUMNS:
         table.note(f"ratios and sums were looked for among the first {MOST_COLUMNS} numbers only.")
     relations = dict(list(find_relations(X[numbers]).items())[:MAX_DERIVED])
+    for name, relation in list(relations.items()) if keep_codes else ():
+        if guesses[name].special or _fills_blanks(relation, X[name], X):
+            del relations[name]
+            table.note(
+                f"{name!r} is {relation.formula} but for its blanks or codes, on which the model "
+                "was fitted. It stays a feature, which plans won't keep in step."
+            )
     sets = find_dummy_sets(X[flags], taken=list(table.cells))
     category_of = {column: name for name, each in sets.items() for column in each.columns.values()}
     features = {}
@@ -126,6 +136,11 @@ def _features_and_derived(
             keys |= {"special": list(guess.special)} if guess.special else {}
         features[name] = keys
     return features, {name: _derived(name, relation) for name, relation in relations.items()}
+
+
+def _fills_blanks(relation: Relation, column: pd.Series, X: pd.DataFrame) -> bool:
+    sources = {name: X.loc[column.isna(), name].to_numpy(float) for name in relation.sources}
+    return not np.isnan(evaluate(parse(relation.formula), sources)).all()
 
 
 def _derived(name: str, relation: Relation) -> dict[str, Any]:
