@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_list_like, is_object_dtype
 from pydantic import ValidationError
 
 from recourse_assets.config.dataset import Cell, DatasetConfig
@@ -53,7 +54,9 @@ def _with_guesses(frame: pd.DataFrame, keys: dict[str, Any]) -> dict[str, Any]:
             f"dataset() guesses `{clashing[0]}` with `features`. Give both or none."
         )
     roles = (keys.get("id"), keys.get("recorded_score"))
-    wanted = Wanted([keys["target"]], others=lambda header: header not in roles)
+    objects = (name for name, dtype in frame.dtypes.items() if is_object_dtype(dtype))
+    nested = [str(name) for name in objects if frame[[name]].map(is_list_like).any(axis=None)]
+    wanted = Wanted([keys["target"]], others=lambda header: header not in (*roles, *nested))
     table = table_from_frame(frame, _NO_FILE, FileFormat(), wanted)
     # Either key says that the model is the user's own, fitted on the table's codes.
     keep_codes = "recorded_score" in keys or keys.get("classifier") not in (

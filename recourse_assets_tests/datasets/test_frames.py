@@ -58,3 +58,8 @@ def test_a_fault_names_the_keyword_or_the_row():
         lending("loans.csv")
     with pytest.raises(ra.RecourseError, match="Remove `path`"):
         lending(path="loans.csv")
+
+
+def test_a_column_of_lists_is_no_guessed_feature():
+    people = pl.from_pandas(table()).with_columns(tags=pl.concat_list("term", "age"))
+    assert "tags" not in ra.dataset(people, target="y", favourable=1).features
