@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from recourse_assets.arrays import Floats, Mask
-from recourse_assets.datasets.encoding import UNSEEN, Typed, encode_amounts, encode_values
+from recourse_assets.datasets.encoding import Typed, encode_amounts, encode_values
 from recourse_assets.errors import RecourseError
+from recourse_assets.formulas.variables import UNSEEN
 
 
 def check_frames(**frames: object) -> None:

@@ -15,7 +15,7 @@ from recourse_assets.config.prices import DESTINATION, misfits
 from recourse_assets.costs.base import PriceList
 from recourse_assets.costs.inputs import encode_change, encode_destinations, moved
 from recourse_assets.costs.stated_checks import DOWN, UP, Inspection
-from recourse_assets.costs.stated_price import Price
+from recourse_assets.costs.stated_price import StatedPrice
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.datasets.encoding import Encoded, encode_amounts
 from recourse_assets.decision.limits import Limits, limits_of
@@ -52,7 +52,7 @@ class StatedCost:
     def __init__(self, data: Dataset, prices: Mapping[str, Formula], unit: str) -> None:
         self.prices, self.unit = {name: price.text for name, price in prices.items()}, unit
         self._data = data
-        self._price_of = {name: Price(data, name, prices.get(name)) for name in data.features}
+        self._price_of = {name: StatedPrice(data, name, prices.get(name)) for name in data.features}
 
     def __repr__(self) -> str:
         return f"StatedCost({self.prices!r}, unit={self.unit!r})"

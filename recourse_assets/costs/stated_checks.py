@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints, Mask
-from recourse_assets.costs.stated_price import Price
+from recourse_assets.costs.stated_price import StatedPrice
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.decision.grid import Grid
 from recourse_assets.decision.limits import Limits
@@ -28,7 +28,7 @@ PEOPLE_AT_ONCE = 2**14
 class Inspection:
     """One price, and the people who might pay it. A fault raises a RecourseError."""
 
-    price: Price
+    price: StatedPrice
     data: Dataset
     profiles: Floats
     limits: Limits

@@ -20,7 +20,7 @@ _END, _START = 0, 1
 _FAR = 1e40
 
 
-class Price:
+class StatedPrice:
     """It reads *profiles*: people's encoded starts, with their derived values."""
 
     def __init__(self, data: Dataset, name: str, formula: Formula | None) -> None:

@@ -16,8 +16,7 @@ from recourse_assets.config.features import Feature
 from recourse_assets.datasets.dummies import contradictory, held_as_dummies, level_positions
 from recourse_assets.datasets.spelling import YES_NO, folded, grouped, level_key, matcher
 from recourse_assets.errors import RecourseError
-
-UNSEEN = -1
+from recourse_assets.formulas.variables import UNSEEN
 
 
 class Typed(Protocol):

@@ -9,8 +9,9 @@ import pandas as pd
 
 from recourse_assets.config.labellers import ModelLabeller
 from recourse_assets.datasets.dataset import Dataset
-from recourse_assets.datasets.encoding import UNSEEN, encode_amounts
+from recourse_assets.datasets.encoding import encode_amounts
 from recourse_assets.datasets.reference import Column
+from recourse_assets.formulas.variables import UNSEEN
 
 Task = Literal["compare", "score"]
 LEVELS_LISTED = 40

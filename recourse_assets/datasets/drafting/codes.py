@@ -44,10 +44,10 @@ def _far_above(values: Floats) -> list[float]:
     """The greatest values, if they are spelt like codes and dwarf the two or more below them."""
     distinct, rows = np.unique(values, return_counts=True)
     codes: list[float] = []
-    for at in range(len(distinct) - 1, 1, -1):
-        text = f"{distinct[at]:.15g}"
-        if not (_LARGE_CODE.fullmatch(text) or (_MILLIONS.fullmatch(text) and rows[at] > 2)):
+    for index in range(len(distinct) - 1, 1, -1):
+        text = f"{distinct[index]:.15g}"
+        if not (_LARGE_CODE.fullmatch(text) or (_MILLIONS.fullmatch(text) and rows[index] > 2)):
             break
-        if distinct[at] > _TIMES_APART * abs(distinct[at - 1]):
-            codes = distinct[at:].tolist()
+        if distinct[index] > _TIMES_APART * abs(distinct[index - 1]):
+            codes = distinct[index:].tolist()
     return codes

@@ -16,7 +16,7 @@ from recourse_assets.datasets.drafting.columns import Guess, guess_columns
 from recourse_assets.datasets.drafting.dummy_sets import find_dummy_sets
 from recourse_assets.datasets.drafting.relations import MOST_COLUMNS, Relation, find_relations
 from recourse_assets.datasets.drafting.rules import (
-    Rule,
+    ProposedRule,
     is_age,
     names_a_group,
     propose_group,
@@ -38,7 +38,7 @@ _ROWS_A_VALUE_TO_GIVE_AWAY = 25
 class Proposal:
     entry: dict[str, Any]
     """The keys of `[datasets.NAME]`, without `path`."""
-    rules: Mapping[str, Rule]
+    rules: Mapping[str, ProposedRule]
     left_out: Mapping[str, str]
     data: Dataset
     """The table as those keys read it, before any rule."""

@@ -73,11 +73,13 @@ def find_relations(numbers: pd.DataFrame) -> dict[str, Relation]:
     chosen = dict(_copies(numbers))
     distinct = numbers.drop(columns=list(chosen)).iloc[:, :MOST_COLUMNS]
     names, matrix = list(distinct), distinct.to_numpy(float)
-    finest_first = sorted(range(len(names)), key=lambda at: (last_place(matrix[:, at]), -at))
+    finest_first = sorted(
+        range(len(names)), key=lambda position: (last_place(matrix[:, position]), -position)
+    )
     candidates = [
-        (names[at], relation)
-        for at in finest_first
-        for relation in _relations_of(at, names, matrix)
+        (names[position], relation)
+        for position in finest_first
+        for relation in _relations_of(position, names, matrix)
     ]
     for name, relation in sorted(candidates, key=lambda each: not each[1].named_so):
         if name not in chosen and _in_order(chosen | {name: relation}):
@@ -102,8 +104,8 @@ def _in_order(relations: dict[str, Relation]) -> dict[str, Relation]:
         return {}
 
 
-def _relations_of(at: int, names: list[str], matrix: Floats) -> Iterator[Relation]:
-    written = matrix[:, at]
+def _relations_of(position: int, names: list[str], matrix: Floats) -> Iterator[Relation]:
+    written = matrix[:, position]
     filled = ~np.isnan(written)
     # The column's commonest value agrees with too much to be evidence.
     telling = np.flatnonzero(filled & (written != pd.Series(written).mode()[0]))
@@ -112,9 +114,9 @@ def _relations_of(at: int, names: list[str], matrix: Floats) -> Iterator[Relatio
     place, rng = last_place(written), np.random.default_rng(0)
     telling_rows, any_rows = (rng.permutation(rows) for rows in (telling, np.flatnonzero(filled)))
     samples = [matrix[rows] for rows in (telling_rows[:3], any_rows[:12], telling_rows[:40])]
-    choices = _choices_of_sources(at, len(names))
+    choices = _choices_of_sources(position, len(names))
     for form in _FORMS:
-        for columns in _sieved(choices[form.width], form, at, samples, place).T:
+        for columns in _sieved(choices[form.width], form, position, samples, place).T:
             exact, by_zero = form.exact(matrix.T[columns])
             holds = agrees(written, exact, place)
             evidence = holds[telling][matrix[np.ix_(telling, columns)].all(axis=1)]
@@ -125,24 +127,24 @@ def _relations_of(at: int, names: list[str], matrix: Floats) -> Iterator[Relatio
                 rounded = not agrees(written[holds], exact[holds], 0).all()
                 formula = _formula(form, sources, place if rounded else 0, any(by_zero[holds]))
                 unit = "%" if form.template.startswith("100") else ""
-                yield Relation(formula, sources, mentions(names[at], form.words), unit)
+                yield Relation(formula, sources, mentions(names[position], form.words), unit)
 
 
-def _choices_of_sources(at: int, count: int) -> dict[int, Ints]:
+def _choices_of_sources(position: int, count: int) -> dict[int, Ints]:
     """By a form's width, every choice of so many other columns, with a row for each source."""
-    few = np.flatnonzero(np.arange(min(count, _MOST_COLUMNS_IN_THREES)) != at)
+    few = np.flatnonzero(np.arange(min(count, _MOST_COLUMNS_IN_THREES)) != position)
     a, b, c = threes = few[np.indices([len(few)] * 3).reshape(3, -1)]
     pairs = np.indices([count] * 2).reshape(2, -1)
     return {
-        2: pairs[:, (pairs[0] != pairs[1]) & (pairs != at).all(axis=0)],
-        3: threes[:, (a < b) & (a != c) & (b != c) & (at < _MOST_COLUMNS_IN_THREES)],
+        2: pairs[:, (pairs[0] != pairs[1]) & (pairs != position).all(axis=0)],
+        3: threes[:, (a < b) & (a != c) & (b != c) & (position < _MOST_COLUMNS_IN_THREES)],
     }
 
 
-def _sieved(choices: Ints, form: _Form, at: int, samples: list[Floats], place: float) -> Ints:
-    """The choices that give column `at` in nearly all of each small sample of rows."""
+def _sieved(choices: Ints, form: _Form, position: int, samples: list[Floats], place: float) -> Ints:
+    """The choices that give column `position` in nearly all of each small sample of rows."""
     for sample in samples:
-        misses = sum(~agrees(row[at], form.exact(row[choices])[0], place) for row in sample)
+        misses = sum(~agrees(row[position], form.exact(row[choices])[0], place) for row in sample)
         choices = choices[:, misses <= 1 + len(sample) // 12]
         if not choices.size:
             break

@@ -17,7 +17,7 @@ _SMALL_GROUP = 50
 
 
 @dataclass(frozen=True)
-class Rule:
+class ProposedRule:
     action: Action
     why: str
     protected: bool = False
@@ -38,11 +38,11 @@ def names_a_group(name: str) -> bool:
     return mentions(name, known.SEX | known.ORIGIN | known.OTHER_PROTECTED)
 
 
-def propose_rules(data: Dataset) -> dict[str, Rule]:
+def propose_rules(data: Dataset) -> dict[str, ProposedRule]:
     economy = _economy(data)
     rules = {name: _rule(data, name, economy) for name in data.features}
     if all(rule.action == "fixed" for rule in rules.values()):
-        free = Rule("any", "no feature shows a direction, and plans need one that can move")
+        free = ProposedRule("any", "no feature shows a direction, and plans need one that can move")
         return {
             name: rule if rule.protected or _records_the_past(name) else free
             for name, rule in rules.items()
@@ -81,17 +81,17 @@ def _is_protected(data: Dataset, name: str) -> bool:
     return names_a_group(name) or is_age(name) or _is_sex(data, name)
 
 
-def _rule(data: Dataset, name: str, economy: set[str]) -> Rule:
+def _rule(data: Dataset, name: str, economy: set[str]) -> ProposedRule:
     if _is_protected(data, name):
-        return Rule("fixed", "looks like a protected characteristic", protected=True)
+        return ProposedRule("fixed", "looks like a protected characteristic", protected=True)
     if name in economy:
-        return Rule("fixed", "seems to describe the economy, not the person")
+        return ProposedRule("fixed", "seems to describe the economy, not the person")
     if _records_the_past(name):
-        return Rule("fixed", "seems to record the past")
+        return ProposedRule("fixed", "seems to record the past")
     if mentions(name, known.FAMILY):
-        return Rule("fixed", "nobody should be told to change their family")
+        return ProposedRule("fixed", "nobody should be told to change their family")
     if data.features[name].kind == "category":
-        return Rule("fixed", "the table can't show which moves are possible")
+        return ProposedRule("fixed", "the table can't show which moves are possible")
     rule = _direction(name, _trend(data, name))
     if rule.action == "up" and data.features[name].step:
         # A fall ends at the table's least value, but a rise could go on to its greatest.
@@ -105,19 +105,19 @@ def _records_the_past(name: str) -> bool:
     return is_event or mentions(name, known.HISTORY)
 
 
-def _direction(name: str, trend: Action | None) -> Rule:
+def _direction(name: str, trend: Action | None) -> ProposedRule:
     rises, falls = mentions(name, known.ONLY_RISES), mentions(name, known.ONLY_FALLS)
     # "Months since an inquiry" rises, but "debt to income" falls.
     falls = (falls or words(name) == ["loan"]) and "since" not in words(name)
     sensible: Action | None = "down" if falls else "up" if rises else None
     if trend is None:
         if sensible:
-            return Rule(sensible, "from its name; the table shows no clear trend")
-        return Rule("fixed", "the table shows no clear trend")
+            return ProposedRule(sensible, "from its name; the table shows no clear trend")
+        return ProposedRule("fixed", "the table shows no clear trend")
     seen = f"{'higher' if trend == 'up' else 'lower'} values go with the favourable outcome"
     if sensible not in (None, trend):
-        return Rule("fixed", f"{seen}, which would be poor advice")
-    return Rule(trend, seen)
+        return ProposedRule("fixed", f"{seen}, which would be poor advice")
+    return ProposedRule(trend, seen)
 
 
 def _trend(data: Dataset, name: str) -> Action | None:

@@ -44,7 +44,7 @@ def table_from_frame(
     frame: pd.DataFrame, path: Source, settings: FormatKeys, wanted: Wanted
 ) -> Table:
     positions = wanted.positions([str(column) for column in frame.columns], path)
-    cells = frame.iloc[:, [at for _, at in positions]]
+    cells = frame.iloc[:, [position for _, position in positions]]
     cells = without_twins(cells.set_axis([name for name, _ in positions], axis="columns"), path)
     return Table(path, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), settings)
 

@@ -22,7 +22,7 @@ _DELIMITERS = ",;\t|"
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextGrid:
     header: Row
     below: Iterator[Row]
     unit: str
@@ -32,7 +32,7 @@ class Grid:
 @contextmanager
 def text_grid(
     content: IO[bytes], path: Path | Url, settings: FormatKeys, wanted: Wanted
-) -> Iterator[Grid]:
+) -> Iterator[TextGrid]:
     """The delimiter and the header are those that bring out most of the wanted names."""
     plain: Any = gzip.GzipFile(fileobj=content) if path.suffix.lower() == ".gz" else content
     with io.TextIOWrapper(plain, encoding=settings.codec, newline="") as file:
@@ -47,7 +47,7 @@ def text_grid(
             raise RecourseError(f"{path}: the file is empty. It needs a header and rows.")
         delimiter, (start, _) = max(candidates, key=lambda pair: wanted.likeness(pair[1][1]))
         rows = _rows(chain(top[start - 1 :], lines), delimiter, path, start=start)
-        yield Grid(next(rows), rows, "line", "." if delimiter == "," else None)
+        yield TextGrid(next(rows), rows, "line", "." if delimiter == "," else None)
 
 
 def _lines(file: TextIO, path: Path | Url) -> Iterator[str]:
@@ -81,7 +81,7 @@ def _rows(
 @contextmanager
 def sheet_grid(
     content: IO[bytes], path: Path | Url, settings: FormatKeys, wanted: Wanted
-) -> Iterator[Grid]:
+) -> Iterator[TextGrid]:
     """The sheet and the header are those that hold most of the wanted names."""
     from openpyxl import load_workbook
 
@@ -108,7 +108,7 @@ def sheet_grid(
         # A worksheet doesn't store the empty cells at the end of a row.
         padded = ((number, cells + [""] * (len(header) - len(cells))) for number, cells in below)
         trimmed = ((number, cells[: len(header)]) for number, cells in padded)
-        yield Grid((start, header), trimmed, "row", decimal)
+        yield TextGrid((start, header), trimmed, "row", decimal)
 
 
 def _best_sheet(headers: dict[str, Row], wanted: Wanted, path: Path | Url) -> str:

@@ -51,15 +51,15 @@ class Wanted:
         for key in (str, folded, unspaced):
             found = set(name_at.values())
             asked = grouped((name for name in self.names if name not in found), key)
-            for at, cell in enumerate(header):
-                if at not in name_at and (names := asked.get(key(cell))):
-                    name_at[at] = names[0]
+            for position, cell in enumerate(header):
+                if position not in name_at and (names := asked.get(key(cell))):
+                    name_at[position] = names[0]
         self._refuse_absent(header, name_at, path)
-        for at, cell in enumerate(header):
+        for position, cell in enumerate(header):
             name = " ".join(cell.split())
-            if name and at not in name_at and self.others(name):
-                name_at[at] = name
-        return [(name_at[at], at) for at in sorted(name_at)]
+            if name and position not in name_at and self.others(name):
+                name_at[position] = name
+        return [(name_at[position], position) for position in sorted(name_at)]
 
     def _refuse_absent(
         self, header: Sequence[str], name_at: dict[int, str], path: Source | str
@@ -74,7 +74,7 @@ class Wanted:
         ]
         if not absent:
             return
-        unused = [cell for at, cell in enumerate(header) if at not in name_at and cell]
+        unused = [cell for position, cell in enumerate(header) if position not in name_at and cell]
         close = get_close_matches(absent[0], unused, n=1)
         hint = f" Is {close[0]!r} meant for {absent[0]!r}?" if close else ""
         advice = "Correct the name in the file or in the config"

@@ -82,7 +82,9 @@ def _part(
         schema = file.schema_arrow
         added = [key for key in keys if key not in schema.names]
         positions = wanted.positions([*schema.names, *added], place)
-        fields = [(name, schema[at]) for name, at in positions if at < len(schema)]
+        fields = [
+            (name, schema[position]) for name, position in positions if position < len(schema)
+        ]
         opaque = [name for name, field in fields if _is_opaque(field.type)]
         if needed := [name for name in opaque if name in wanted.required]:
             raise RecourseError(f"{place}: {listed(needed)} must hold plain numbers or text.")
