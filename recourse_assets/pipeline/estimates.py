@@ -39,6 +39,9 @@ def unpaid_after_resampling(partition: Partition, data: Dataset) -> dict[str, Es
     paid = {name: spec for name, spec in labellers.items() if spec.can_spend}
     if not paid:
         return {}
+    if data.config.comparisons.focus == "plans":
+        # Those pairs await the classifier, and will be new. Other new ones are priced for them.
+        data = data.with_rules(config=data.config.model_copy(update={"seed": data.config.seed + 1}))
     recourses = synthetic_recourses(data)
     edges = comparison_graph(recourses, data.config.comparisons, data.config.seed)
     with partition.project.label_store() as store:

@@ -8,6 +8,7 @@ from recourse_assets.pipeline.classifiers import stored_classifier
 from recourse_assets.pipeline.pricing import stored_model
 from recourse_assets.pipeline.recipes import materialise
 from recourse_assets.pipeline.tables import stored_dataset
+from recourse_assets_tests.fake_anthropic import KEY, FakeAnthropic
 from recourse_assets_tests.pipeline.steps import label
 
 
@@ -55,6 +56,17 @@ def test_only_resampling_draws_them_again(focused):
     again = drawn(focused)
     assert again.table("recourses").pipe(lambda t: t["from.debts"].equals(t["to.debts"]))
     assert not again.facts["notes"]
+
+
+def test_resampling_into_focus_asks_before_the_labels_are_replaced(workspace, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    with FakeAnthropic() as api:
+        workspace.add_claude(api, max_pairs=10)
+        label(workspace.partition("claude"))
+    assert " 0 requests" in workspace.recourse("resample", "--dataset", "loans").err
+    workspace.set("datasets.loans.comparisons.focus", "plans")
+    result = workspace.recourse("resample", "--dataset", "loans")
+    assert (result.code, "10 requests are unpaid" in result.err) == (2, True)
 
 
 def test_nothing_to_ask_is_refused_with_the_way_out(focused):

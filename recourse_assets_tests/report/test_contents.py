@@ -160,7 +160,9 @@ def test_everyone_rejected_is_counted_once_whatever_their_blanks(built):
     plans = artifact.table("plans").query("status == 'optimal'").head(7)
     plans["status"] = ["optimal"] * 2 + ["impossible"] * 3 + ["unknown"] * 2
     plans["decisive_blanks"] = ["Rent", None, "Rent", None, None, "Age", None]
-    found = plan_reading.plans_of(artifact.store.write(artifact.key, "", Contents({"plans": plans})))
+    found = plan_reading.plans_of(
+        artifact.store.write(artifact.key, "", Contents({"plans": plans}))
+    )
     assert found.stuck.blanks.to_dict() == {"Age": 1, "Rent": 1}
     assert (found.lacking, found.stuck.impossible, found.stuck.unproven) == (1, 2, 1)
     assert found.reasons.sum() == 7
