@@ -100,4 +100,5 @@ def _with_gaps(value: Floats, low: Floats, high: Floats, base: int, related: Flo
 
     under, over, gap = value - low, high - value, value[base] - value
     reach_down, reach_up = joined(under[base], over), joined(over[base], under)
+    reach_down[base] = reach_up[base] = 0
     return Estimate(value, low, high, gap, gap - reach_down, gap + reach_up)

@@ -139,7 +139,8 @@ def _budget(allocation: Result) -> str:
         return f"{start} and leave the gap as it is."
     if not has_many_gaps(allocation) and before * after < 0 and points(abs(after)) != points(0):
         return f"{start} and turn the gap the other way, to {size}."
-    return f"{start} and {'narrow' if abs(after) < abs(before) else 'widen'} the gap to {size}."
+    gap = "widest gap" if has_many_gaps(allocation) else "gap"
+    return f"{start} and {'narrow' if abs(after) < abs(before) else 'widen'} the {gap} to {size}."
 
 
 def _blind(facts: Facts) -> str:
