@@ -71,7 +71,7 @@ class Pool:
         eligible = people.eligible
         self.people, self.attribute, self.counted = people, attribute, attribute.counted
         # The group that a signed gap starts from. Only a pair of groups has one.
-        is_signed = self.counted.sum() == 2 and attribute.stated is not None
+        is_signed = self.counted.sum() == 2 and attribute.stated == attribute.reference
         self.advantaged = attribute.reference if is_signed else None
         self.size = np.array([np.count_nonzero(member) for member in members])
         self.approved = np.array([np.count_nonzero(member & people.approved) for member in members])

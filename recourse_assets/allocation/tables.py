@@ -168,7 +168,9 @@ def _groups(allocator: Allocator, result: Allocation, people: pd.DataFrame) -> p
 def _fairness(
     result: Allocation, blind: Allocation, prices: pd.DataFrame, target: float
 ) -> dict[str, Any]:
-    closing = next((row for row in prices.to_dict("records") if row["target"] == target), {})
+    closing: dict[str, Any] = next(
+        (row for row in prices.to_dict("records") if row["target"] == target), {}
+    )
     figures = {
         "gap_before": result.gap_before,
         "gap_after": result.gap,

@@ -75,6 +75,7 @@ class Attribute:
 
 def read_attribute(name: str, given: Any, reference: Hashable | None = None) -> Attribute:
     """From labels, or from chances: a frame or mapping with a column a group, or a matrix."""
+    members: NDArray[Any]
     if isinstance(given, dict) or getattr(given, "ndim", 1) == 2 or hasattr(given, "columns"):
         labels, members = _chances(name, given)
     else:
@@ -108,7 +109,9 @@ def _labels(name: str, given: Any) -> tuple[tuple[Hashable, ...], Ints]:
         raise RecourseError(f"{name} must hold a label a person, or a column of chances a group")
     codes, found = pd.factorize(pd.Series(given, copy=False), sort=True)
     named = [label if str(label).strip() else UNKNOWN for label in found.tolist()]
-    named += [UNKNOWN] * bool((codes < 0).any())  # A blank has the code -1, and picks the last.
+    named += [UNKNOWN] * bool(
+        codes.min(initial=0) < 0 or not named
+    )  # A blank's code, -1, picks it.
     places = {label: place for place, label in enumerate(dict.fromkeys(named))}
     return tuple(places), np.array([places[label] for label in named], np.int64)[codes]
 

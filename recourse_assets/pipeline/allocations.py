@@ -116,10 +116,8 @@ def notes_on(partition: Partition, allocator: Allocator, people: pd.DataFrame) -
     if partition.settings.attributes and not allocator.has_gaps:
         notes.append(no_gap_note(partition))
     for each in allocator.people.attributes:
-        if len(each.compared) and (wanted := stated.get(each.name)) not in (
-            None,
-            used := each.labels[each.reference],
-        ):
+        wanted, used = stated.get(each.name), each.labels[each.reference]
+        if len(each.compared) and wanted not in (None, used):
             notes.append(
                 f"{partition.dataset}: too few people are {wanted!r} for it to be the reference "
                 f"of {each.name!r}, so {used!r} is."

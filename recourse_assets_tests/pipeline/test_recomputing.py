@@ -205,7 +205,8 @@ def test_a_day_with_few_groups_is_still_allocated(finished, sexes, gap):
     assert (chosen.code, len(chosen.table)) == (0, facts["funded"])
     assert bool(facts["funded"]) == bool(sexes)
     assert (facts["gap_before"] is not None) == gap
-    assert ("no gap to close" in chosen.err) == bool(facts["notes"]) == (not gap)
+    assert ("no gap to close" in chosen.err) == ("no gap" in facts["notes"][0]) == (not gap)
+    assert ("too few people are 'male'" in chosen.err) == gap
 
 
 def test_the_summary_says_nothing_of_a_learned_cost_that_prices_no_plan(finished, capsys):

@@ -40,7 +40,8 @@ def read_groups(
 
     `known` are the attributes of the dataset's table, when this is another file.
     """
-    columns, references = {}, {}
+    columns: dict[str, pd.Series] = {}
+    references: dict[str, str] = {}
     for name, attribute in config.attributes.items():
         if not all(column in table.cells for column in config.columns_of(attribute)):
             continue
