@@ -30,7 +30,7 @@ def photograph_report(browser: Browser) -> None:
     page = browser.new_page(viewport={"width": 960, "height": 720}, device_scale_factor=1.5)
     page.goto((home_folder() / "report.html").resolve().as_uri())
     section = page.locator(SECTION)
-    excerpts = [section.locator(selector).element_handle() for selector in EXCERPTS]
+    excerpts = [section.locator(selector).first.element_handle() for selector in EXCERPTS]
     page.evaluate("excerpts => document.body.replaceChildren(...excerpts)", excerpts)
     page.add_style_tag(content=STYLE)
     page.locator("body").screenshot(path=DOCS / "report.png")

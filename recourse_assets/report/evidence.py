@@ -39,9 +39,10 @@ def evidence_of(status: Status, standing: Standing) -> Evidence:
     if "plans" in parts:
         # It names people by position, which newer plans may give to other people.
         is_current = "allocation" in parts and "fairness_allocation" not in status.outdated
-        parts["chosen"] = _chosen(status.stored["fairness_allocation"]) if is_current else None
+        choices = _choices(status.stored["fairness_allocation"]) if is_current else {}
+        parts["chosen"] = choices.get("chosen")
         if standing.preferred == subject.labeller or status.has_informed_cost:
-            parts["spreadsheets"] = _spreadsheets(status, parts["chosen"])
+            parts["spreadsheets"] = _spreadsheets(status, choices)
     return Evidence(
         subject.dataset,
         subject.labeller,
@@ -74,11 +75,14 @@ def remarks(status: Status, glossary: Glossary) -> Iterator[Notice]:
         yield Notice("unreviewed", UNREVIEWED)
 
 
-def _chosen(allocation: Artifact) -> pd.Index:
-    return pd.Index(np.flatnonzero(allocation.table("chosen")["chosen"]))
+def _choices(allocation: Artifact) -> dict[str, pd.Index]:
+    """The positions of the "chosen" and, if they are other people, of the group-"blind" choice."""
+    table = allocation.table("chosen")
+    differ = "blind" in table and not table["blind"].equals(table["chosen"])
+    return {name: pd.Index(np.flatnonzero(table[name])) for name in ["chosen", *["blind"] * differ]}
 
 
-def _spreadsheets(status: Status, chosen: pd.Index | None) -> dict[str, Spreadsheet]:
+def _spreadsheets(status: Status, choices: dict[str, pd.Index]) -> dict[str, Spreadsheet]:
     plans = status.stored["recourse_plans"]
     warnings = {
         "These plans are out of date.": "recourse_plans" in status.outdated,
@@ -88,7 +92,7 @@ def _spreadsheets(status: Status, chosen: pd.Index | None) -> dict[str, Spreadsh
         "The rules are unreviewed guesses.": status.subject.settings.unreviewed,
     }
     warning = " ".join(text for text, applies in warnings.items() if applies)
-    return spreadsheets(PlanFile(plans), chosen, warning)
+    return spreadsheets(PlanFile(plans), choices, warning)
 
 
 def _features(raw: Artifact) -> dict[str, Feature]:

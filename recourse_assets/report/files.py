@@ -9,7 +9,7 @@ from recourse_assets.storage.fingerprints import file_digest
 
 ASSET, PAGE, FOLDER = "report", "report.html", "spreadsheets"
 WORKBOOK_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-_SUBJECTS = ("plans", "chosen")
+_SUBJECTS = ("plans", "chosen", "blind")
 
 
 def spreadsheet_name(dataset: str, labeller: str, subject: str) -> str:

@@ -25,7 +25,7 @@ def test_the_page_is_offline_inert_and_fits_a_phone_and_paper(workspace):
         assert all(widths)
 
         with page.expect_download() as download:
-            page.click("text=the spreadsheet of the")
+            page.click(".lookup a")
         assert download.value.suggested_filename == "loans.officer.plans.xlsx"
 
         folded, other = (page.locator(f"{name} table").first for name in (".chapter", ".other"))

@@ -54,7 +54,7 @@ def test_the_page_tells_the_stored_story_in_order(built):
     assert len(ids) == len(set(ids))
     files = {f"spreadsheets/{path.name}" for path in (built.home / "spreadsheets").iterdir()}
     assert {link["href"] for link in page.every("a")} - {f"#{name}" for name in ids} == files
-    assert len(files) == 2
+    assert len(files) == 3
 
     assert "recorded-llm" not in page.text and "The margin" not in page.text
     assert [each["id"] for each in page.every("section")] == ["loans.officer", "loans.l1"]

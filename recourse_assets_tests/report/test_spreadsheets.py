@@ -36,23 +36,24 @@ def test_every_rejected_and_chosen_person_can_be_looked_up(built, monkeypatch):
     monkeypatch.setattr(plan_reading, "CELLS_AT_ONCE", 2000)
     text, partition = read_report(built).text, built.partition("officer")
     plans = partition.get("recourse_plans").table("plans")
-    chosen = partition.get("fairness_allocation").table("chosen")["chosen"]
+    chosen = partition.get("fairness_allocation").table("chosen")
     for subject, people in (
         ("plans", plans[plans["status"] != "approved"]),
-        ("chosen", plans[chosen]),
+        ("chosen", plans[chosen["chosen"]]),
+        ("blind", plans[chosen["blind"]]),
     ):
         sheet = sheet_of(built, subject)
         assert sheet["row"].tolist() == (people.index + 1).tolist()
         for name in ("id", "group", "plan", "reason_1", "cost"):
             assert sheet[name].dropna().tolist() == people[name].dropna().tolist()
         assert "warning" not in sheet
-        assert f"the spreadsheet of the {len(people)} " in text
+        assert f"the {len(people)} people " in text
 
 
 def test_a_long_list_is_cut_and_the_page_says_so(built, monkeypatch):
     monkeypatch.setattr(plan_reading, "CELLS_AT_ONCE", 2000)
     monkeypatch.setattr(spreadsheets, "MOST_PEOPLE", 70)
-    assert "rejected people (the first 70; recourse plan prints" in read_report(built).text
+    assert "people rejected (the first 70; recourse plan prints" in read_report(built).text
     assert len(sheet_of(built, "plans")) == 70
 
 
@@ -60,7 +61,7 @@ def test_stale_people_are_marked_or_withdrawn_and_other_files_stay(built):
     write_report(built)
     (folder := built.home / "spreadsheets").joinpath("mine.xlsx").write_text("Mine")
     built.set("datasets.loans.margin", 0.1)
-    assert "chosen people" not in read_report(built).text
+    assert "people chosen" not in read_report(built).text
     names = sorted(path.name for path in folder.iterdir())
     assert names == ["loans.officer.plans.xlsx", "mine.xlsx"]
     assert set(sheet_of(built, "plans")["warning"]) == {"These plans are out of date."}
