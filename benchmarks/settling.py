@@ -20,7 +20,7 @@ from recourse_assets.config.comparisons import ComparisonSettings
 from recourse_assets.decision.approval import Decision
 from recourse_assets.planning.steadiness import steadiness
 from recourse_assets.planning.typical_plans import typical_plans
-from recourse_assets.web.rating.findings import Findings
+from recourse_assets.web.rating.findings import RatingSummary
 
 SIZES, ROUNDS = (20, 60, 200, 600), 2
 
@@ -39,7 +39,7 @@ def main() -> None:
             truth = ra.stated_cost(data, prices)
             for size in SIZES:
                 labels = answered(pairs, truth, seed).head(size)
-                found = Findings.of(decision, labels, None)
+                found = RatingSummary.of(decision, labels, None)
                 true = steadiness(decision, ra.fit_cost(data, labels), [truth])
                 assert found.plans and true
                 rows.append((shape, size, found.settled, found.plans.excess, true.excess))

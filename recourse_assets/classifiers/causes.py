@@ -27,7 +27,7 @@ Trials = Iterator[tuple[str, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class ScoredRows:
     """Some rows, with their scores as the user states them: not oriented."""
 
     encoded: Floats
@@ -39,7 +39,7 @@ class Evidence:
         return np.abs(scores - self.recorded) <= self.tolerance
 
 
-def likely_cause(evidence: Evidence, scorer: Scorer, data: Dataset) -> str:
+def likely_cause(evidence: ScoredRows, scorer: Scorer, data: Dataset) -> str:
     def score(encoded: Floats) -> Floats:
         try:
             return scorer.sign * scorer.score_encoded(encoded)
@@ -69,7 +69,7 @@ def likely_cause(evidence: Evidence, scorer: Scorer, data: Dataset) -> str:
     )
 
 
-def _other_scales(evidence: Evidence, data: Dataset) -> Trials:
+def _other_scales(evidence: ScoredRows, data: Dataset) -> Trials:
     if data.config.score != "probability":
         return
     other = "below" if data.config.approve == "above" else "above"
@@ -83,7 +83,7 @@ def _other_scales(evidence: Evidence, data: Dataset) -> Trials:
         yield "the column holds percentages. Record them as probabilities.", 100 * share
 
 
-def _other_rounds(evidence: Evidence, data: Dataset) -> Trials:
+def _other_rounds(evidence: ScoredRows, data: Dataset) -> Trials:
     path, config = data.config.classifier, data.config
     for rounds in ("best", "all") if isinstance(path, Path) else ():
         settings = config.xgboost.model_copy(update={"rounds": rounds})
@@ -99,7 +99,7 @@ def _other_rounds(evidence: Evidence, data: Dataset) -> Trials:
         )
 
 
-def _blanked_codes(evidence: Evidence, score: Predict, data: Dataset) -> Trials:
+def _blanked_codes(evidence: ScoredRows, score: Predict, data: Dataset) -> Trials:
     """A blank no longer tells which code it was, so each row takes the code that suits it."""
     scores = evidence.ours
     codes: dict[float, list[int]] = {}
@@ -118,7 +118,7 @@ def _blanked_codes(evidence: Evidence, score: Predict, data: Dataset) -> Trials:
     )
 
 
-def _numbers_as_blanks(evidence: Evidence, score: Predict, data: Dataset) -> Trials:
+def _numbers_as_blanks(evidence: ScoredRows, score: Predict, data: Dataset) -> Trials:
     is_number = np.array([not spec.has_levels for spec in data.features.values()])
     for number in usual_blanks(data):
         if (cells := (evidence.encoded == number) & is_number).any():
@@ -129,7 +129,7 @@ def _numbers_as_blanks(evidence: Evidence, score: Predict, data: Dataset) -> Tri
             )
 
 
-def _other_level_orders(evidence: Evidence, score: Predict, data: Dataset) -> Trials:
+def _other_level_orders(evidence: ScoredRows, score: Predict, data: Dataset) -> Trials:
     """Each level is given the code under which its rows come closest, feature after feature."""
     rows, orders = evidence.encoded.copy(), []
     for column, (name, feature) in enumerate(data.features.items()):
@@ -149,7 +149,7 @@ def _other_level_orders(evidence: Evidence, score: Predict, data: Dataset) -> Tr
             yield f"the model codes levels in another order. Set {', '.join(orders)}.", score(rows)
 
 
-def _rounded_derived_values(evidence: Evidence, score: Predict, data: Dataset) -> Trials:
+def _rounded_derived_values(evidence: ScoredRows, score: Predict, data: Dataset) -> Trials:
     derived = np.array([name in data.config.derived for name in data.features])
     for decimals in range(5) if derived.any() else ():
         yield (
@@ -158,7 +158,7 @@ def _rounded_derived_values(evidence: Evidence, score: Predict, data: Dataset) -
         )
 
 
-def _by_pattern(evidence: Evidence) -> str:
+def _by_pattern(evidence: ScoredRows) -> str:
     ours, recorded = pd.Series(evidence.ours), pd.Series(evidence.recorded)
     if ours.isna().any() or ours.nunique() < _TELLING_ROWS:
         return ""

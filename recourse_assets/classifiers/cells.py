@@ -57,7 +57,8 @@ def tabulate(
             own, values = values[: sizes[axes]], values[sizes[axes] :]
             shape = [len(line) for line in points[axes]]
             tables |= {
-                at: CellTable(axes, own[:, at].reshape(shape).copy()) for at in sharing[axes]
+                place: CellTable(axes, own[:, place].reshape(shape).copy())
+                for place in sharing[axes]
             }
     return [tables[function] for function in range(len(every_axes))]
 

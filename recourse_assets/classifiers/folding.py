@@ -173,8 +173,10 @@ def _goes_left(model: Ensemble, nodes: Nodes, splits: Ints, values: Floats) -> M
     """Where each of `splits` sends its own entry of `values`, by the library's rule."""
     values = values.astype(model.rounds_to).astype(float)
     left = values <= nodes.threshold[splits]
-    for at in np.flatnonzero(np.isin(splits, list(nodes.codes))):
-        left[at] = (np.trunc(values[at]) in nodes.codes[splits[at]]) == model.listed_go_left
+    for place in np.flatnonzero(np.isin(splits, list(nodes.codes))):
+        left[place] = (
+            np.trunc(values[place]) in nodes.codes[splits[place]]
+        ) == model.listed_go_left
     blank = np.isnan(values)
     if model.gap is not None:
         blank |= nodes.heeds_gap[splits] & (model.gap[0] <= values) & (values <= model.gap[1])

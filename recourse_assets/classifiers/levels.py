@@ -39,7 +39,7 @@ def spelling(
     if known and not feature.is_number and not shares_a_value(feature, known):
         if not by_name and feature.has_levels and set(map(level_key, known)) <= set(positions):
             own = {level_key(value): value for value in known if isinstance(value, str)}
-            return tuple(own.get(at, str(at)) for at in positions) if own else positions
+            return tuple(own.get(place, str(place)) for place in positions) if own else positions
         raise RecourseError(
             f"The classifier knows {name!r} by values such as {str(known[0])!r}, none of which the "
             "dataset has. Declare the feature as a category, with the values it was fitted on."

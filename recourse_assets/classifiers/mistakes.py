@@ -161,7 +161,9 @@ def _assumed_order(wiring: Wiring, data: Dataset) -> str:
     ]
     if not coded:
         return ""
-    codes = ", ".join(f"{level!r} as {at}" for at, level in enumerate(coded[0].feature.levels[:4]))
+    codes = ", ".join(
+        f"{level!r} as {place}" for place, level in enumerate(coded[0].feature.levels[:4])
+    )
     return (
         f"The classifier was fitted on an array, which doesn't record how the levels of "
         f"{listed(column.name for column in coded)} were coded. It is given {codes}, and its plans "

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from recourse_assets.arrays import Floats, Ints, Mask
-from recourse_assets.classifiers.causes import Evidence, likely_cause
+from recourse_assets.classifiers.causes import ScoredRows, likely_cause
 from recourse_assets.classifiers.forms import Scorer
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.encoding import encode
@@ -19,18 +19,18 @@ _ARITHMETIC = 1e-5  # Production may add a model's terms up in another order, or
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ScoreCheck:
     agrees: bool
     message: str
 
 
-def unchecked(data: Dataset) -> Comparison:
+def unchecked(data: Dataset) -> ScoreCheck:
     column = data.config.recorded_score
     why = f"{column!r} holds no score" if column else "`recorded_score` is not set"
-    return Comparison(True, f"Its scores were not checked against production's: {why}.")
+    return ScoreCheck(True, f"Its scores were not checked against production's: {why}.")
 
 
-def compare_recorded(scorer: Scorer, rows: pd.DataFrame, data: Dataset) -> Comparison:
+def compare_recorded(scorer: Scorer, rows: pd.DataFrame, data: Dataset) -> ScoreCheck:
     """`rows` come from `recorded_rows`. A score may be off by as much as the column is rounded."""
     column = data.config.recorded_score
     if rows.empty:
@@ -43,12 +43,12 @@ def compare_recorded(scorer: Scorer, rows: pd.DataFrame, data: Dataset) -> Compa
     differs = ~(np.abs(ours - recorded) <= tolerance)
     if not differs.any():
         match = f"Its scores match all {len(rows):,} in {column!r}, to the nearest {place.max():f}"
-        return Comparison(True, match.rstrip("0").rstrip(".") + ".")
+        return ScoreCheck(True, match.rstrip("0").rstrip(".") + ".")
     # Rows of the same file that agree count too, as they can rule a cause out.
     alike = rows.index.isin(rows.index[differs].unique(level=0), level=0)
     studied = np.concatenate([_some(differs), _some(alike & ~differs)])
-    evidence = Evidence(*(part[studied] for part in (encoded, ours, recorded, tolerance)))
-    return Comparison(
+    evidence = ScoredRows(*(part[studied] for part in (encoded, ours, recorded, tolerance)))
+    return ScoreCheck(
         False,
         f"The classifier's scores differ from {column!r} in {differs.sum():,} of {len(rows):,} "
         f"rows ({_examples(rows.index[differs], ours[differs], recorded[differs])}). "

@@ -10,7 +10,7 @@ from recourse_assets.config.base import ConfigPath, Section
 from recourse_assets.config.features import Feature
 
 
-class Link(Section):
+class FeatureLink(Section):
     """Each unit that `feature` changes also changes `moves` by `by`."""
 
     feature: str
@@ -32,7 +32,7 @@ class PlanSettings(Section):
 
     max_changes: PositiveInt | None = None
     alternatives: PositiveInt = 1
-    links: tuple[Link, ...] = ()
+    links: tuple[FeatureLink, ...] = ()
     rules: tuple[Rule, ...] = ()
     overrides: ConfigPath | None = None
     node_limit: PositiveInt | None = None
@@ -41,7 +41,7 @@ class PlanSettings(Section):
     """Seconds for one search. Unlike `node_limit`, it makes plans depend on the machine."""
 
 
-def causes_first(links: Sequence[Link]) -> list[Link]:
+def causes_first(links: Sequence[FeatureLink]) -> list[FeatureLink]:
     """The links in an order in which a feature has all of its change before it passes it on."""
     order: TopologicalSorter[str] = TopologicalSorter()
     for link in links:
@@ -82,7 +82,7 @@ def _check_pair(place: str, first: str, second: str, features: Mapping[str, Feat
         raise ValueError(f"{place} ties {first!r} to itself; name two features")
 
 
-def _check_link(link: Link, features: Mapping[str, Feature]) -> None:
+def _check_link(link: FeatureLink, features: Mapping[str, Feature]) -> None:
     cause, effect = features[link.feature], features[link.moves]
     if not effect.is_number:
         raise ValueError(f"plans.links can move only an integer or a real, not {link.moves!r}")

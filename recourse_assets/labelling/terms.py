@@ -29,7 +29,7 @@ Descriptions = dict[str, dict[str, Any]]
 """For each feature, the keys that a prompt may show."""
 
 
-class Terms(BaseModel):
+class AskingTerms(BaseModel):
     format_version: Literal[1] = 1
     schema_digest: str = ""
     settings: dict[str, Any] = {}
@@ -41,7 +41,7 @@ class Terms(BaseModel):
     keys: list[str] = []
     """Of the first questions. None, once the user has agreed to other ones."""
 
-    def asks_the_same_as(self, other: "Terms") -> bool:
+    def asks_the_same_as(self, other: "AskingTerms") -> bool:
         return all(map(str.__eq__, self.keys, other.keys))
 
     def has_answers(self, store: LabelStore) -> bool:
@@ -75,11 +75,11 @@ def as_asked(
 
 def present_terms(
     name: str, labeller: ModelLabeller, data: Dataset, pairs: pd.DataFrame, store: LabelStore
-) -> Terms:
+) -> AskingTerms:
     earlier, pairs = stored_terms(data.name, name, store), pairs.head(PAIRS_SAMPLED)
     labeller, told = as_asked(name, labeller, data, store)
     questions, ballots = ballots_for(labeller, told, pairs)
-    return Terms(
+    return AskingTerms(
         settings={key: value for key, value in labeller if key in _ASKING},
         descriptions=descriptions_in(told),
         kept=bool(earlier and earlier.kept),
@@ -96,15 +96,15 @@ def descriptions_in(data: Dataset) -> Descriptions:
     }
 
 
-def stored_terms(dataset: str, name: str, store: LabelStore) -> Terms | None:
+def stored_terms(dataset: str, name: str, store: LabelStore) -> AskingTerms | None:
     """The labeller's own, or else those of a former name."""
     for each in (name, *former_names(name, store)):
         if stored := store.frozen(f"{_PREFIX}/{dataset}/{each}"):
-            return Terms.model_validate_json(stored)
+            return AskingTerms.model_validate_json(stored)
     return None
 
 
-def store_terms(dataset: str, name: str, terms: Terms, store: LabelStore) -> None:
+def store_terms(dataset: str, name: str, terms: AskingTerms, store: LabelStore) -> None:
     key, document = f"{_PREFIX}/{dataset}/{name}", terms.model_dump_json()
     if store.frozen(key) != document:
         store.replace_frozen(key, document)

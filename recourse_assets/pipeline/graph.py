@@ -6,7 +6,7 @@ gets an `UndeclaredError`.
 """
 
 from recourse_assets.config.labellers import BRING_THEIR_PAIRS
-from recourse_assets.pipeline.step import Check, Configured, Further, Input, Step
+from recourse_assets.pipeline.step import Check, Configured, Further, Step, Upstream
 
 # The files of `raw_dataset`, and the one of `cost_models` that prices plans.
 TABLE = ("table.parquet", "outcomes.parquet")
@@ -101,7 +101,7 @@ _GRAPH = (
         group="data",
         per="dataset",
         recipe="classifiers:CLASSIFIER",
-        inputs=(Input("raw_dataset", (*TABLE, RECORDED_SCORES, REFERENCE)),),
+        inputs=(Upstream("raw_dataset", (*TABLE, RECORDED_SCORES, REFERENCE)),),
         settings=(*MODEL, *DECISION, "seed", "recorded_score"),
         feature_keys=("kind", "levels", "special", "columns", "action", "range"),
         checks=(Check(SAME_SCORES, "It gives the scores that production did.", blocking=True),),
@@ -114,9 +114,9 @@ _GRAPH = (
         per="dataset",
         recipe="synthetic_recourses:SYNTHETIC_RECOURSES",
         inputs=(
-            Input("raw_dataset", (*TABLE, REFERENCE), when=focuses_on_plans),
-            Input("raw_dataset", (REFERENCE,), when=lambda each: not focuses_on_plans(each)),
-            Input("classifier", when=focuses_on_plans),
+            Upstream("raw_dataset", (*TABLE, REFERENCE), when=focuses_on_plans),
+            Upstream("raw_dataset", (REFERENCE,), when=lambda each: not focuses_on_plans(each)),
+            Upstream("classifier", when=focuses_on_plans),
         ),
         settings=("comparisons.recourses", "comparisons.focus", "seed"),
         feature_keys=("synthetic",),
@@ -129,7 +129,7 @@ _GRAPH = (
         group="labels",
         per="dataset",
         recipe="comparisons:COMPARISON_GRAPH",
-        inputs=(Input("synthetic_recourses"),),
+        inputs=(Upstream("synthetic_recourses"),),
         settings=("comparisons", "seed"),
         checks=(Check("graph_connected", "All recourses are on one scale.", blocking=True),),
     ),
@@ -141,9 +141,9 @@ _GRAPH = (
         per="labeller",
         recipe="labelled_pairs:LABELLED_PAIRS",
         inputs=(
-            Input("raw_dataset", (REFERENCE,)),
-            Input("synthetic_recourses", when=labels_the_graph),
-            Input("comparison_graph", when=labels_the_graph),
+            Upstream("raw_dataset", (REFERENCE,)),
+            Upstream("synthetic_recourses", when=labels_the_graph),
+            Upstream("comparison_graph", when=labels_the_graph),
         ),
         # A file is matched to the names of the features and actions.
         settings=("format", "missing", "seed", "features.*.kind", "actions.*.max"),
@@ -163,7 +163,10 @@ _GRAPH = (
         group="costs",
         per="labeller",
         recipe="cost_models:COST_MODELS",
-        inputs=(Input("raw_dataset", (REFERENCE,)), Input("labelled_pairs", when=fits_models)),
+        inputs=(
+            Upstream("raw_dataset", (REFERENCE,)),
+            Upstream("labelled_pairs", when=fits_models),
+        ),
         settings=("cost.models", "experts", "seed", "derived", "features.*.protected"),
         feature_keys=(*_SHOWN, "synthetic"),
         labeller_keys=("kind",),
@@ -176,8 +179,8 @@ _GRAPH = (
         per="labeller",
         recipe="metrics:METRIC_TABLE",
         inputs=(
-            Input("raw_dataset", (*TABLE, TABLE_DETAILS, REFERENCE)),
-            Input("cost_models", when=fits_models),
+            Upstream("raw_dataset", (*TABLE, TABLE_DETAILS, REFERENCE)),
+            Upstream("cost_models", when=fits_models),
         ),
         settings=("cost.fair_bound", PINNED_COST, "experts", "group", "groups", "seed"),
         feature_keys=(*_SHOWN, "synthetic"),
@@ -193,9 +196,9 @@ _GRAPH = (
         per="labeller",
         recipe="recourse_plans:RECOURSE_PLANS",
         inputs=(
-            Input("raw_dataset", (PEOPLE, PEOPLE_DETAILS, *TABLE, SCHEMA, REFERENCE)),
-            Input("classifier"),
-            Input("cost_models", (EFFORT,), when=learns_its_cost),
+            Upstream("raw_dataset", (PEOPLE, PEOPLE_DETAILS, *TABLE, SCHEMA, REFERENCE)),
+            Upstream("classifier"),
+            Upstream("cost_models", (EFFORT,), when=learns_its_cost),
         ),
         settings=(*PLANNER, "allocation.price"),
         feature_keys=("*",),
@@ -213,7 +216,7 @@ _GRAPH = (
         group="recourse",
         per="labeller",
         recipe="allocations:FAIRNESS_ALLOCATION",
-        inputs=(Input("raw_dataset", (PEOPLE, PEOPLE_DETAILS)), Input("recourse_plans")),
+        inputs=(Upstream("raw_dataset", (PEOPLE, PEOPLE_DETAILS)), Upstream("recourse_plans")),
         settings=("allocation", "group", "groups"),
     ),
     Step(
@@ -224,10 +227,10 @@ _GRAPH = (
         per="labeller",
         recipe="history:HISTORY",
         inputs=(
-            Input("raw_dataset", (*TABLE, REFERENCE)),
-            Input("classifier"),
-            Input("recourse_plans"),
-            Input("fairness_allocation"),
+            Upstream("raw_dataset", (*TABLE, REFERENCE)),
+            Upstream("classifier"),
+            Upstream("recourse_plans"),
+            Upstream("fairness_allocation"),
         ),
         settings=(*MODEL, *DECISION, "tiers", "drift"),
         feature_keys=("*",),
@@ -245,9 +248,9 @@ _GRAPH = (
         per="labeller",
         recipe="bundles:BUNDLE",
         inputs=(
-            Input("raw_dataset", (*TABLE, SCHEMA, REFERENCE)),
-            Input("classifier"),
-            Input("cost_models", (EFFORT,), when=learns_its_cost),
+            Upstream("raw_dataset", (*TABLE, SCHEMA, REFERENCE)),
+            Upstream("classifier"),
+            Upstream("cost_models", (EFFORT,), when=learns_its_cost),
         ),
         settings=(*PLANNER, "description"),
         feature_keys=("*",),
@@ -263,7 +266,7 @@ _GRAPH = (
         group="report",
         per="project",
         recipe="reports:REPORT",
-        inputs=(Input("metric_table"), Input("history")),
+        inputs=(Upstream("metric_table"), Upstream("history")),
         volatile=True,
     ),
 )  # fmt: skip

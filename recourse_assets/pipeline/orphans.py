@@ -13,7 +13,7 @@ from recourse_assets.labelling.labellers import estimate
 from recourse_assets.labelling.store import LabelStore
 from recourse_assets.labelling.terms import (
     PAIRS_SAMPLED,
-    Terms,
+    AskingTerms,
     all_asked,
     descriptions_in,
     present_terms,
@@ -35,7 +35,7 @@ class Orphans:
 
     dataset: str
     """The name that they were bought under."""
-    terms: Terms | None
+    terms: AskingTerms | None
     """None if they were bought before terms were stored."""
     keepable: list[str]
     """Edits that can stand while the labels are kept."""
@@ -100,7 +100,11 @@ def keep_labels(partition: Partition, orphans: Orphans) -> None:
 def accept_new_questions(partition: Partition, *, new_descriptions: bool) -> None:
     with partition.project.label_store() as store:
         terms = stored_terms(partition.dataset, partition.labeller, store)
-        fresh = terms.model_copy(update={"keys": []}) if terms and not new_descriptions else Terms()
+        fresh = (
+            terms.model_copy(update={"keys": []})
+            if terms and not new_descriptions
+            else AskingTerms()
+        )
         store_terms(partition.dataset, partition.labeller, fresh, store)
 
 
@@ -125,7 +129,7 @@ def model_of(partition: Partition) -> ModelLabeller:
     return labeller
 
 
-def _present(partition: Partition, store: LabelStore) -> Terms:
+def _present(partition: Partition, store: LabelStore) -> AskingTerms:
     labeller, data = model_of(partition), stored_dataset(partition)
     pairs = stored_pairs(partition, min(labeller.max_pairs, PAIRS_SAMPLED))
     terms = present_terms(partition.labeller, labeller, data, pairs, store)
@@ -145,7 +149,9 @@ def _price(partition: Partition, store: LabelStore) -> Estimate:
     return estimate(partition.labeller, labeller, stored_dataset(partition), pairs, store)
 
 
-def _earlier(partition: Partition, store: LabelStore) -> Iterator[tuple[str, str, Terms | None]]:
+def _earlier(
+    partition: Partition, store: LabelStore
+) -> Iterator[tuple[str, str, AskingTerms | None]]:
     """The partition's own terms or, if it is new, those of any that it may be replacing."""
     dataset, name, config = partition.dataset, partition.labeller, partition.project.config
     if terms := stored_terms(dataset, name, store):
@@ -166,7 +172,7 @@ def _earlier(partition: Partition, store: LabelStore) -> Iterator[tuple[str, str
 
 
 def _edits(
-    partition: Partition, dataset: str, name: str, then: Terms | None, now: Terms
+    partition: Partition, dataset: str, name: str, then: AskingTerms | None, now: AskingTerms
 ) -> tuple[list[str], list[str]]:
     if then is None:
         return [], ["a description, or a setting of the labeller or of the pairs"]

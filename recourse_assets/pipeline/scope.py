@@ -14,7 +14,7 @@ from recourse_assets.pipeline.graph import (
 )
 from recourse_assets.pipeline.narrowing import UndeclaredError, by_content, narrowed
 from recourse_assets.pipeline.partition import Partition
-from recourse_assets.pipeline.step import Input, Keys, Step
+from recourse_assets.pipeline.step import Keys, Step, Upstream
 from recourse_assets.storage.artifacts import Artifact
 
 
@@ -83,7 +83,7 @@ class Scope(Partition):
         self._input("raw_dataset")
         return narrowed(self._whole.features(), [f"*.{key}" for key in keys])
 
-    def _input(self, asset: str) -> Input:
+    def _input(self, asset: str) -> Upstream:
         for each in self.step.inputs_for(self._whole):
             if each.asset == asset:
                 return each

@@ -30,7 +30,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Input:
+class Upstream:
     asset: str
     files: tuple[str, ...] | None = None
     """By default all of them. Changes to the others leave the step alone."""
@@ -58,7 +58,7 @@ class Step:
     """One artifact for each dataset, for each dataset under each labeller, or in all."""
     recipe: str
     """`module:name` of its `Recipe`. Its code is that module, with all that the module imports."""
-    inputs: tuple[Input, ...] = ()
+    inputs: tuple[Upstream, ...] = ()
     settings: Keys = ()
     """Of `[datasets.NAME]`. A path stands for the contents of its file."""
     feature_keys: Keys = ()
@@ -77,5 +77,5 @@ class Step:
     def sources(self) -> list[str]:
         return list(dict.fromkeys(each.asset for each in self.inputs))
 
-    def inputs_for(self, partition: Configured) -> list[Input]:
+    def inputs_for(self, partition: Configured) -> list[Upstream]:
         return [each for each in self.inputs if each.when(partition)]

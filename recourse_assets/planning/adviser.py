@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,15 @@ import pandas as pd
 from recourse_assets.arrays import Floats
 from recourse_assets.classifiers.forms import unseen_as_blank
 from recourse_assets.config.size_limits import MAX_REAL
-from recourse_assets.datasets.encoding import readable
+from recourse_assets.datasets.encoding import UNSEEN, readable
 from recourse_assets.decision.approval import Assessment
 from recourse_assets.decision.limits import Limits, limits_of
 from recourse_assets.errors import FieldError, RecourseError
 from recourse_assets.planning.advice import Advice, Change, Plan
 from recourse_assets.planning.notes import blocked_by, notes_on
-from recourse_assets.planning.person import encode_person
+from recourse_assets.planning.person import encode_person, far_from_the_table
 from recourse_assets.planning.reasons import Reasons
-from recourse_assets.planning.solving import Solution, Solver
+from recourse_assets.planning.solving import PlanSolver, Solution
 from recourse_assets.planning.statuses import OF_A_SEARCH, status_codes
 from recourse_assets.planning.wording import OPENINGS, stages_of
 from recourse_assets.search.tasks import Found
@@ -30,7 +31,7 @@ _WHO = ["asking"]
 
 @dataclass(frozen=True, eq=False)
 class Adviser:
-    solver: Solver
+    solver: PlanSolver
     reasons: Reasons
     versions: Mapping[str, str]
     cost_unit: str
@@ -38,7 +39,13 @@ class Adviser:
     def assess(self, person: Mapping[str, Any]) -> Advice:
         given, start = self._encoded(person)
         assessed = self.solver.decision.assess(start)
-        return self._without_plans(given, assessed, "declined" if assessed.rejected else "unknown")
+        advice = self._without_plans(
+            given, assessed, "declined" if assessed.rejected else "unknown"
+        )
+        new = compress(self.solver.decision.data.features, self._has_levels & (given[0] == UNSEEN))
+        return _with_notes(
+            advice, *(f"{name} has a level that is new and so counts as a blank." for name in new)
+        )
 
     def advise(
         self, person: Mapping[str, Any], overrides: Mapping[str, Any], alternatives: int
@@ -50,7 +57,6 @@ class Adviser:
         levels = {name: [person[name]] for name in decision.data.features if name in person}
         details: dict[str, Any] = {
             "plans": tuple(self._plan(solution, plan) for plan in solution.plans if plan.has_plan),
-            "note": notes_on(decision, solution, levels).item(),
         }
         if status == "impossible":
             details["blocked_by"] = blocked_by(solution.obstacles, decision).item()
@@ -58,7 +64,8 @@ class Adviser:
             plan = solution.tiers[1]
             details["tier"] = list(decision.data.config.tiers)[tier]
             details["tier_plan"] = self._plan(solution, plan) if plan.has_plan else None
-        return replace(self._without_plans(given, solution.findings.before, status), **details)
+        advice = replace(self._without_plans(given, solution.findings.before, status), **details)
+        return _with_notes(advice, notes_on(decision, solution, levels).item())
 
     def _encoded(self, person: Mapping[str, Any]) -> tuple[Floats, Floats]:
         """With a new level marked as such, and with it as a blank."""
@@ -78,6 +85,7 @@ class Adviser:
             versions=dict(self.versions),
             cost_unit=self.cost_unit,
             unreviewed=decision.data.config.unreviewed,
+            note=" ".join(far_from_the_table(given[0], decision.data)) or None,
         )
 
     def _plan(self, solution: Solution, plan: Found) -> Plan:
@@ -145,3 +153,7 @@ class Adviser:
     @cached_property
     def _has_levels(self) -> np.ndarray:
         return np.array([spec.has_levels for spec in self.solver.decision.data.features.values()])
+
+
+def _with_notes(advice: Advice, *notes: str | None) -> Advice:
+    return replace(advice, note=" ".join(filter(None, [advice.note, *notes])) or None)

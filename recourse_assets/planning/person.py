@@ -1,7 +1,7 @@
 """One person's values, from a mapping, with each fault put down to its field."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,18 @@ def encode_person(person: Mapping[str, Any], data: Dataset) -> Floats:
         else:
             raise FieldError(f"{name!r} is missing. Give it, or null if it is blank.", name)
     return row
+
+
+def far_from_the_table(row: Floats, data: Dataset) -> Iterator[str]:
+    """A warning for each number that may be a slip, or in another unit."""
+    for (name, feature), value in zip(data.features.items(), row.tolist(), strict=True):
+        column = data.reference.columns[name]
+        width = column.high - column.low
+        is_far = (
+            value < 0 <= column.low or value < column.low - width or value > column.high + width
+        )
+        if is_far and feature.is_number and value not in feature.special:
+            yield f"Check {name}: the table holds only {column.low:,.10g} to {column.high:,.10g}."
 
 
 def _encoded(value: Any, name: str, feature: Feature, missing: Sequence[object]) -> float:

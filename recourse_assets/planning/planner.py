@@ -49,7 +49,7 @@ from recourse_assets.planning.overrides import (
 from recourse_assets.planning.plan_table import PlanColumns, value_columns
 from recourse_assets.planning.progress import Progress, ProgressCounter
 from recourse_assets.planning.reasons import Reasons
-from recourse_assets.planning.solving import Solver
+from recourse_assets.planning.solving import PlanSolver
 from recourse_assets.planning.versions import versions_of
 from recourse_assets.search.best_effort import compile_search
 
@@ -69,7 +69,7 @@ class Planner:
         check_cost(cost)
         check_effort(data.config.plans.time_limit, data.config.plans.alternatives)
         self._model, self._data, self._cost, self._favourable = model, data, cost, favourable
-        self._solvers: dict[tuple[tuple[str, ...], int], Solver] = {}
+        self._solvers: dict[tuple[tuple[str, ...], int], PlanSolver] = {}
         self._decisions: dict[tuple[str, ...], Decision] = {}
         self._reasons: dict[Decision, Reasons] = {}
         self._lock = threading.RLock()
@@ -244,11 +244,11 @@ class Planner:
                 self._decisions[singles] = Decision(scorer, self._data)
             return self._decisions[singles]
 
-    def _solver(self, people: pd.DataFrame | None, threads: int) -> Solver:
+    def _solver(self, people: pd.DataFrame | None, threads: int) -> PlanSolver:
         key = self._singles(people), threads
         with self._lock:
             if key not in self._solvers:
-                self._solvers[key] = Solver(self._decision(people), self._cost, threads)
+                self._solvers[key] = PlanSolver(self._decision(people), self._cost, threads)
             return self._solvers[key]
 
     def _singles(self, people: pd.DataFrame | None) -> tuple[str, ...]:

@@ -44,7 +44,7 @@ class Solution:
         return ordered
 
 
-class Solver:
+class PlanSolver:
     """It keeps what its searches prepare, and nothing of the people."""
 
     def __init__(self, decision: Decision, cost: Cost, threads: int) -> None:

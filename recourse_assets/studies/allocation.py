@@ -22,7 +22,7 @@ from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.papers import setup_of
 from recourse_assets.studies.result_rows import grid, measured
 from recourse_assets.studies.students import with_features
-from recourse_assets.studies.study import Findings, Row, Study
+from recourse_assets.studies.study import Row, Study, StudyResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,7 +46,7 @@ class Size:
     budgets: int = 40
 
 
-def run(context: StudyContext, size: Size) -> Findings:
+def run(context: StudyContext, size: Size) -> StudyResult:
     rows: list[Row] = []
     cases = [(data, kind) for data in _grouped_datasets(context) for kind in _kinds(data)]
     for data, kind in context.with_progress(cases):
@@ -63,7 +63,7 @@ def run(context: StudyContext, size: Size) -> Findings:
         rows.append(about | {"measure": "gap_in_outcomes", "value": outcomes})
         plans["past_cutoff"] = past_cutoff(plans, data.config.cutoff, data.config.sign)
         rows += [about | row for row in sweep(plans, ahead[people.index], size.budgets)]
-    return Findings(rows)
+    return StudyResult(rows)
 
 
 def _kinds(data: Dataset) -> list[str]:

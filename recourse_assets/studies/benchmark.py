@@ -20,7 +20,7 @@ from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.orders import Judge, Order, Scores
 from recourse_assets.studies.result_rows import ALL, averaged, grid
 from recourse_assets.studies.students import fit_student
-from recourse_assets.studies.study import Findings, Row, Study
+from recourse_assets.studies.study import Row, Study, StudyResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,7 +51,7 @@ def orders(context: StudyContext, size: Size) -> list[Order]:
     return found
 
 
-def run(context: StudyContext, size: Size) -> Findings:
+def run(context: StudyContext, size: Size) -> StudyResult:
     context.leave_out_unless_live("A model's direct scores, and the ablated prompt")
     runs: list[Row] = []
     for data, judge in context.with_progress(
@@ -68,11 +68,11 @@ def run(context: StudyContext, size: Size) -> Findings:
                 if not np.isnan(value := getattr(scores, name))
             ]
     if not runs:
-        return Findings([])
+        return StudyResult([])
     table = pd.DataFrame(runs)
     # Table 1 is quoted only beside a mean over the datasets that it is about.
     name = ALL if set(table["dataset"]) == set(context.default_datasets) else "those chosen"
-    return Findings(averaged(_pooled(table, name)) + averaged(table.drop(columns="weight")))
+    return StudyResult(averaged(_pooled(table, name)) + averaged(table.drop(columns="weight")))
 
 
 def _with_experts(context: StudyContext) -> list[Dataset]:

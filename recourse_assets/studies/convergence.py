@@ -22,7 +22,7 @@ from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.orders import Comparisons, Judge
 from recourse_assets.studies.result_rows import ALL, averaged, grid
 from recourse_assets.studies.students import fit_student
-from recourse_assets.studies.study import Findings, Row, Study
+from recourse_assets.studies.study import Row, Study, StudyResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,7 +55,7 @@ def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     ]
 
 
-def run(context: StudyContext, size: Size) -> Findings:
+def run(context: StudyContext, size: Size) -> StudyResult:
     context.leave_out_unless_live("Real temperatures, for which simulated noise stands in")
     runs: list[Row] = []
     work = [*product(context.datasets, context.judges(), range(size.seeds))]
@@ -64,7 +64,7 @@ def run(context: StudyContext, size: Size) -> Findings:
         for labels, pairs in _labellings(context, judge, data, _all_pairs(recourses), seed):
             about = {"labeller": judge.name, "labels": labels, "dataset": data.name, "seed": seed}
             runs += [about | errors for errors in _errors(data, recourses, pairs, size, seed)]
-    return Findings(_summary(pd.DataFrame(runs)) if runs else [])
+    return StudyResult(_summary(pd.DataFrame(runs)) if runs else [])
 
 
 def _recourses(context: StudyContext, judge: Judge, data: Dataset, size: Size) -> pd.DataFrame:

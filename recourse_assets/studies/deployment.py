@@ -30,7 +30,7 @@ from recourse_assets.studies.orders import Comparisons
 from recourse_assets.studies.papers import setup_of
 from recourse_assets.studies.result_rows import grid, measured
 from recourse_assets.studies.students import fit_student, with_features, with_settings
-from recourse_assets.studies.study import Findings, Row, Study
+from recourse_assets.studies.study import Row, Study, StudyResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,7 +56,7 @@ def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     ]
 
 
-def run(context: StudyContext, size: Size) -> Findings:
+def run(context: StudyContext, size: Size) -> StudyResult:
     rows: list[Row] = []
     for data in context.datasets:
         loose, classifier = with_paper_rules(data), _classifier(data)
@@ -72,7 +72,7 @@ def run(context: StudyContext, size: Size) -> Findings:
             plans = GENERATORS[name](classifier, people, loose, cost, **options)
             keys = {"dataset": data.name, "generator": name, **about}
             rows += [keys | figure for figure in _changes(plans, people, data)]
-    return Findings(rows)
+    return StudyResult(rows)
 
 
 def with_paper_rules(data: Dataset) -> Dataset:

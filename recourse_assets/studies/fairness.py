@@ -22,7 +22,7 @@ from recourse_assets.studies.orders import Comparisons
 from recourse_assets.studies.papers import setup_of
 from recourse_assets.studies.result_rows import averaged, grid
 from recourse_assets.studies.students import fit_student, with_features, with_settings
-from recourse_assets.studies.study import Findings, Row, Study
+from recourse_assets.studies.study import Row, Study, StudyResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,7 +58,7 @@ def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     ]
 
 
-def run(context: StudyContext, size: Size) -> Findings:
+def run(context: StudyContext, size: Size) -> StudyResult:
     context.leave_out_unless_live("The fair and ablated prompts")
     runs: list[Row] = []
     under_full: dict[object, Effects] = {}
@@ -82,7 +82,7 @@ def run(context: StudyContext, size: Size) -> Findings:
                 }
             about = {**keys, "dataset": data.name, "model": model, "seed": seed}
             runs += [about | {"measure": name, "value": value} for name, value in figures.items()]
-    return Findings(averaged(pd.DataFrame(runs)))
+    return StudyResult(averaged(pd.DataFrame(runs)))
 
 
 def _trained(data: Dataset, pairs: pd.DataFrame, model: str, seed: int) -> Cost:

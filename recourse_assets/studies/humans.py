@@ -22,7 +22,7 @@ from recourse_assets.studies.expert_files import read_expert_answers
 from recourse_assets.studies.orders import Comparisons, Judge
 from recourse_assets.studies.panels import ballots, panel_accuracy, sizes_up_to
 from recourse_assets.studies.result_rows import grid, measured
-from recourse_assets.studies.study import Findings, Row, Study
+from recourse_assets.studies.study import Row, Study, StudyResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,7 +44,7 @@ def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     ]
 
 
-def run(context: StudyContext, size: Size) -> Findings:
+def run(context: StudyContext, size: Size) -> StudyResult:
     rows: list[Row] = []
     who = PEOPLE if context.request.answers else PEOPLE | {"origin": "rating page"}
     for data, people in _answers(context):
@@ -60,7 +60,7 @@ def run(context: StudyContext, size: Size) -> Findings:
             "`recourse rate`, and name its --labeller here."
         )
     experts = _from_experts(context)
-    return Findings([_BLANK | row for row in rows + experts.rows], experts.files)
+    return StudyResult([_BLANK | row for row in rows + experts.rows], experts.files)
 
 
 def _raters(context: StudyContext) -> list[Judge]:
@@ -146,11 +146,11 @@ def _against_people(
     return [*_rows(judge.keys, data, figures), curve[-1] | {"measure": "panel_accuracy"}, *curve]
 
 
-def _from_experts(context: StudyContext) -> Findings:
+def _from_experts(context: StudyContext) -> StudyResult:
     if (path := context.request.experts) is None:
         command = context.request.command("--experts", "FILE")
         context.left_out.append(f"Ground truth from experts' answers: run `{command}`.")
-        return Findings([])
+        return StudyResult([])
     answers = read_expert_answers(path, {data.name: data.features for data in context.datasets})
     rows, statements = [], {}
     for data in context.datasets:
@@ -162,7 +162,7 @@ def _from_experts(context: StudyContext) -> Findings:
             rows += _rows(EXPERTS, data, {"raters": own["expert"].nunique(), **figures})
             for feature, points in agreed.borda.items():
                 rows += _rows(EXPERTS | {"feature": feature}, data, {"borda_points": points})
-    return Findings(rows, {".toml": as_toml(statements)})
+    return StudyResult(rows, {".toml": as_toml(statements)})
 
 
 def _rows(keys: dict[str, str], data: Dataset, figures: dict[str, float]) -> list[Row]:

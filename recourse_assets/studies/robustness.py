@@ -13,7 +13,7 @@ from recourse_assets.studies import drawing
 from recourse_assets.studies.context import StudyContext
 from recourse_assets.studies.orders import Comparisons
 from recourse_assets.studies.result_rows import grid
-from recourse_assets.studies.study import Findings, Row, Study
+from recourse_assets.studies.study import Row, Study, StudyResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,7 +40,7 @@ def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     ]
 
 
-def run(context: StudyContext, size: Size) -> Findings:
+def run(context: StudyContext, size: Size) -> StudyResult:
     context.leave_out_unless_live("Both wordings")
     context.left_out += [
         f"{judge.name} has no prompt." for judge in context.judges() if not judge.paid
@@ -55,7 +55,7 @@ def run(context: StudyContext, size: Size) -> Findings:
         error = np.sqrt(both.share * (1 - both.share) / both.pairs)
         rows.append(about | {"measure": "modal_agreement", "value": both.share, "error": error})
         rows.append(about | {"measure": "cohen_kappa", "value": both.kappa})
-    return Findings(rows)
+    return StudyResult(rows)
 
 
 def summarise(table: pd.DataFrame) -> str:

@@ -17,7 +17,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Findings:
+class StudyResult:
     rows: list[Row]
     """One figure a row: what it is about, then `measure`, `value` and perhaps `error`."""
     files: Mapping[str, bytes] = field(default_factory=dict)
@@ -33,7 +33,7 @@ class Study(Generic[Size]):
     title: str
     default: Size
     full: Size
-    run: Callable[[StudyContext, Size], Findings]
+    run: Callable[[StudyContext, Size], StudyResult]
     """Reads the answers that `orders` bought."""
     summarise: Callable[[pd.DataFrame], str]
     draw: Callable[["Figure", pd.DataFrame], None]

@@ -18,7 +18,7 @@ from recourse_assets.studies.orders import Comparisons
 from recourse_assets.studies.panels import sample_accuracy, sizes_up_to
 from recourse_assets.studies.papers import setup_of
 from recourse_assets.studies.result_rows import grid, measured
-from recourse_assets.studies.study import Findings, Row, Study
+from recourse_assets.studies.study import Row, Study, StudyResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -109,7 +109,7 @@ def orders(context: StudyContext, size: Size) -> list[Comparisons]:
     return found
 
 
-def run(context: StudyContext, size: Size) -> Findings:
+def run(context: StudyContext, size: Size) -> StudyResult:
     context.leave_out_unless_live("The full and ablated prompts")
     rows: list[Row] = []
     for order in context.with_progress(orders(context, size)):
@@ -126,7 +126,7 @@ def run(context: StudyContext, size: Size) -> Findings:
             | sample_accuracy(right, count, size.samples)
             for count in sizes_up_to(len(right))
         ]
-    return Findings(rows)
+    return StudyResult(rows)
 
 
 def summarise(table: pd.DataFrame) -> str:

@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from recourse_assets.errors import FieldError, RecourseError
 from recourse_assets.planning.advice import Advice
 from recourse_assets.web.metrics import Metrics
-from recourse_assets.web.schema import Answers, Question, Refusal, request_types
+from recourse_assets.web.schema import AdviceRequest, Answers, Refusal, request_types
 from recourse_assets.web.service import Service
 from recourse_assets.web.site import as_json
 
@@ -23,7 +23,7 @@ def add_api(app: FastAPI, service: Service, metrics: Metrics) -> None:
     one, batch = request_types(service.data)
     refusals: dict[Any, Any] = {422: {"model": Refusal, "description": "A field is wrong."}}
 
-    def send(question: Question, advice: Advice) -> dict[str, Any]:
+    def send(question: AdviceRequest, advice: Advice) -> dict[str, Any]:
         if question.keep and service.issue:
             service.issue(advice, service.id_of(question.person))
         metrics.count_advice(advice.status)
@@ -57,7 +57,9 @@ def add_api(app: FastAPI, service: Service, metrics: Metrics) -> None:
         return await refuse_a_value(request, FieldError(detail, field or "body"))
 
 
-def _answer(service: Service, question: Question, path: str = "", in_time: bool = True) -> Advice:
+def _answer(
+    service: Service, question: AdviceRequest, path: str = "", in_time: bool = True
+) -> Advice:
     """`path` leads to the question, in the body."""
     person, overrides = question.person, question.overrides
     if question.keep and not service.issue:
@@ -72,7 +74,7 @@ def _answer(service: Service, question: Question, path: str = "", in_time: bool 
         raise FieldError(str(error), path + _path_to(name, question, service)) from error
 
 
-def _path_to(name: str | None, question: Question, service: Service) -> str:
+def _path_to(name: str | None, question: AdviceRequest, service: Service) -> str:
     if not name:
         return "person"
     if name in question.overrides:

@@ -27,7 +27,7 @@ class _Closed(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class Question(_Closed):
+class AdviceRequest(_Closed):
     person: _Values
     overrides: _Values = {}
     alternatives: int | None = Field(
@@ -49,8 +49,8 @@ class Refusal(BaseModel):
 def request_types(data: Dataset) -> tuple[Any, Any]:
     """Of one question and of a batch. The planner checks the values, and these describe them."""
     question: Any = create_model(
-        "Question",
-        __base__=Question,
+        "AdviceRequest",
+        __base__=AdviceRequest,
         person=Annotated[_Values, WithJsonSchema(_person_schema(data))],
         overrides=(Annotated[_Values, WithJsonSchema(_overrides_schema(data))], {}),
     )

@@ -105,6 +105,15 @@ def test_a_bad_value_is_put_down_to_its_field(field, value):
     assert caught.value.field == field
 
 
+def test_values_that_the_table_never_held_are_noted():
+    planner, one = lending_planner(), {"income": 90, "debt": 5, "term": 36, "clear": -9, "age": 40}
+    for ask in (planner.advise, planner.assess):
+        assert "Check" not in (ask(one | {"home": "own"}).note or "")
+        note = ask(one | {"income": 90_000, "debt": -1, "home": "boat"}).note
+        assert "Check income: the table holds only 20 to 99. Check debt" in note
+        assert "a level that is new" in note
+
+
 def test_threads_get_the_answers_that_one_would():
     planner, people = lending_planner(), lending.table(40).to_dict("records")
     alone = [answer(planner.advise(one)) for one in people]

@@ -167,7 +167,9 @@ def test_the_schema_comes_from_the_features(client):
     document = client.get("/openapi.json").json()
     assert set(document["paths"]) == {"/v1/advice", "/v1/advice/batch", "/healthz", "/metrics"}
     schemas = document["components"]["schemas"]
-    person, overrides = (schemas["Question"]["properties"][key] for key in ("person", "overrides"))
+    person, overrides = (
+        schemas["AdviceRequest"]["properties"][key] for key in ("person", "overrides")
+    )
     assert person["required"] == ["loan", "debt", "income", "inquiries", "home"]
     assert person["properties"]["debt"] == {"description": "Debt ($)", "type": ["integer", "null"]}
     assert set(person["properties"]["home"]["enum"]) == {"rents", MARKUP, None}

@@ -125,7 +125,9 @@ class _Model:
         self.trees = self._stored.pop("oblivious_trees", None) or self._stored.pop("trees", [])
         splits = (split for tree in self.trees for split in _splits(tree))
         self._tests = {s["split_index"]: s for s in splits if s["split_type"] != "FloatFeature"}
-        self._test_columns = {key: len(self._names) + at for at, key in enumerate(self._tests)}
+        self._test_columns = {
+            key: len(self._names) + place for place, key in enumerate(self._tests)
+        }
         # Splits are numbered through the numbers' borders, the one-hot levels, then the counters'.
         plain = sum(len(each.get("borders") or ()) for each in self._numbers.values())
         plain += sum(len(c.get("values") or ()) for c in features.get("categorical_features", ()))

@@ -33,7 +33,7 @@ class InterpretReader(Reader):
 
     def column_names(self, model: Any) -> Sequence[str] | None:
         names = list(model.feature_names_in_)
-        return None if names == [f"feature_{at:04}" for at in range(len(names))] else names
+        return None if names == [f"feature_{place:04}" for place in range(len(names))] else names
 
     def intake(self, estimator: Any, columns: Sequence[Feature | None]) -> Intake:
         categories = {

@@ -102,10 +102,12 @@ class XGBoostReader(Reader):
 def _forgotten_blank(trees: Trees, data: Dataset) -> Iterator[str]:
     """The splits of a feature send blanks both ways only if it had blanks in training."""
     numbers = [
-        (at, name) for at, (name, spec) in enumerate(data.features.items()) if spec.is_number
+        (place, name) for place, (name, spec) in enumerate(data.features.items()) if spec.is_number
     ]
     had_blanks = [
-        name for at, name in numbers if len(set(trees.blank_goes_left[trees.feature == at])) == 2
+        name
+        for place, name in numbers
+        if len(set(trees.blank_goes_left[trees.feature == place])) == 2
     ]
     table = data.X[[name for name in had_blanks if data.X[name].notna().all()]]
     codes = [code for code in usual_blanks(data) if (table == code).any().all()]

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from recourse_assets.defs.cluster import processes, servers
 from recourse_assets.defs.cluster.broker import Broker
-from recourse_assets.defs.cluster.processes import Program
+from recourse_assets.defs.cluster.processes import RunningProgram
 from recourse_assets.defs.serving import require_free
 from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.store import LabelStore
@@ -92,7 +92,7 @@ class LocalCluster:
                 self._starter.unlink()
 
     def _run(self, started: ExitStack, count: int, port: int) -> None:
-        def start(name: str, *arguments: str) -> Program:
+        def start(name: str, *arguments: str) -> RunningProgram:
             program = processes.running(name, [*RECOURSE, *arguments], self._path)
             return started.enter_context(program)
 
@@ -118,7 +118,7 @@ class LocalCluster:
         )
         self._watch([database.program, queue.program, ui], workers)
 
-    def _watch(self, essential: list[Program], workers: list[Program]) -> None:
+    def _watch(self, essential: list[RunningProgram], workers: list[RunningProgram]) -> None:
         while True:
             for worker in [each for each in workers if each.has_ended]:
                 workers.remove(worker)
@@ -147,7 +147,7 @@ def _merge(source: str, target: str) -> None:
         merge(one, other, replace_frozen=True)
 
 
-def _any_ended(programs: list[Program]) -> bool:
+def _any_ended(programs: list[RunningProgram]) -> bool:
     return any(program.has_ended for program in programs)
 
 

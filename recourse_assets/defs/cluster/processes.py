@@ -22,7 +22,7 @@ POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class Program:
+class RunningProgram:
     name: str
     process: subprocess.Popen[bytes]
     log: Path
@@ -47,7 +47,9 @@ class Program:
 
 
 @contextmanager
-def running(name: str, command: Sequence[str], folder: Path, **options: Any) -> Iterator[Program]:
+def running(
+    name: str, command: Sequence[str], folder: Path, **options: Any
+) -> Iterator[RunningProgram]:
     """In a session of its own, so that Ctrl-C reaches only its starter, which stops it in turn."""
     log, record = folder / f"{name}.log", folder / f"{name}.pid"
     with log.open("wb") as output:
@@ -61,7 +63,7 @@ def running(name: str, command: Sequence[str], folder: Path, **options: Any) -> 
         )
     try:
         record_process(record, process.pid)
-        yield Program(name, process, log)
+        yield RunningProgram(name, process, log)
     finally:
         stop([record])
         process.wait()

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from recourse_assets.defs.cluster.processes import Program, running
+from recourse_assets.defs.cluster.processes import RunningProgram, running
 from recourse_assets.defs.cluster.services import require_postgres
 from recourse_assets.errors import RecourseError
 
@@ -22,7 +22,7 @@ DEBIAN_POSTGRES = Path("/usr/lib/postgresql")
 
 @dataclass(frozen=True)
 class Server:
-    program: Program
+    program: RunningProgram
     url: str = field(repr=False)
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import httpx2
 
 from recourse_assets.labelling.providers.errors import error_in, fatal_advice
-from recourse_assets.labelling.providers.interface import Json, Listed, Result
+from recourse_assets.labelling.providers.interface import BatchResult, Json, Listed
 from recourse_assets.labelling.providers.transport import as_faults
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class MessageBatches:
                 for b in takewhile(lambda b: b.created_at.timestamp() >= earliest, newest_first)
             ]
 
-    def results(self, batch: str) -> Iterator[Result]:
+    def results(self, batch: str) -> Iterator[BatchResult]:
         """From `base_url`. The SDK's own call takes the key to any address that the batch names."""
         with as_faults(self.credentials):
             # This request holds no rows, and a redirect to another host drops the key.
@@ -59,15 +59,15 @@ class MessageBatches:
         with as_faults(self.credentials):
             self.client.messages.batches.delete(batch)
 
-    def _result(self, order: str, end: str, result: Mapping[object, object]) -> Result:
+    def _result(self, order: str, end: str, result: Mapping[object, object]) -> BatchResult:
         if end == "succeeded":
-            return Result(order, json.dumps(result.get("message")).encode())
+            return BatchResult(order, json.dumps(result.get("message")).encode())
         if end != "errored":
-            return Result(order, None, (end, end))
+            return BatchResult(order, None, (end, end))
         kind, said = error_in(result)
         if advice := fatal_advice(result, self.credentials):
-            return Result(order, None, ("api_error", said), f"{advice} ({said})")
-        return Result(order, None, (kind, said))
+            return BatchResult(order, None, ("api_error", said), f"{advice} ({said})")
+        return BatchResult(order, None, (kind, said))
 
 
 def _has_ended(reply: object) -> bool:

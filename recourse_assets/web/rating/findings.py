@@ -37,7 +37,7 @@ class Move(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Findings:
+class RatingSummary:
     answers: int
     ranking: list[Move]
     """The hardest first."""

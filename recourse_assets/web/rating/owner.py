@@ -11,7 +11,7 @@ from recourse_assets.labelling.agreement import rater_agreement
 from recourse_assets.labelling.labels import Labels
 from recourse_assets.labelling.rating.panel import Panel
 from recourse_assets.labelling.store.ratings import Rating
-from recourse_assets.web.rating.findings import FEWEST_ANSWERS, Findings
+from recourse_assets.web.rating.findings import FEWEST_ANSWERS, RatingSummary
 
 FEWEST_SHARED = 10
 """Below this many pairs, kappa says little."""
@@ -35,7 +35,7 @@ class Overview:
     ) -> None:
         self._panel, self._read_labels = panel, read_labels
         self._decision, self._prior = decision, prior
-        self._latest: tuple[list[Rating], Findings | None] = [], None
+        self._latest: tuple[list[Rating], RatingSummary | None] = [], None
         self._fitting = threading.Lock()
 
     def progress(self) -> dict[str, Any]:
@@ -58,12 +58,12 @@ class Overview:
             "notes": labels.stats.get("notes", []),
         }
 
-    def findings(self) -> Findings | None:
+    def findings(self) -> RatingSummary | None:
         """None while answers are too few. It is worked out again only when they have changed."""
         with self._fitting:
             if (answers := self._panel.answers()) != self._latest[0]:
                 pairs, found = self._read_labels().pairs, None
                 if len(pairs) >= FEWEST_ANSWERS:
-                    found = Findings.of(self._decision, pairs, self._prior)
+                    found = RatingSummary.of(self._decision, pairs, self._prior)
                 self._latest = answers, found
             return self._latest[1]
