@@ -9,7 +9,7 @@ from recourse_assets.allocation.baselines import BASELINES, Queue
 from recourse_assets.allocation.goals import Goal, LeastSpend
 from recourse_assets.allocation.gurobi import solve_with_gurobi
 from recourse_assets.allocation.many_groups import ManyGroups
-from recourse_assets.allocation.pool import Pool, affordable, rate_difference, running_total
+from recourse_assets.allocation.pool import Pool, affordable, rate_difference
 from recourse_assets.allocation.result import Allocation, Outcome
 from recourse_assets.allocation.two_groups import TwoGroups
 from recourse_assets.arrays import Floats, Ints, Mask
@@ -28,10 +28,8 @@ class OneAttribute:
             chosen, counts, spends = best = self._optimum(goal, budget, solver)
         else:
             chosen, counts, spends = self._in_order(method, limited, budget)
-        bound: float
-        if limited is None:
-            bound = affordable(self._blind_total, budget)
-        else:
+        bound = None
+        if limited:
             best = best if method == "aviator" else self._optimum(goal, budget, "exact")
             bound = float(best[2].sum()) if isinstance(goal, LeastSpend) else int(best[1].sum())
         outcome = Outcome(self._pool.people, chosen, budget, max_gap, bound)
@@ -62,10 +60,6 @@ class OneAttribute:
     @cached_property
     def _search(self) -> TwoGroups | ManyGroups:
         return TwoGroups(self._pool) if len(self._pool.size) == 2 else ManyGroups(self._pool)
-
-    @cached_property
-    def _blind_total(self) -> Floats:
-        return running_total(np.sort(np.concatenate(self._pool.costs), kind="stable"))
 
     def _optimum(self, goal: Goal, budget: float, solver: str) -> tuple[Mask, Ints, Floats]:
         pool = self._pool

@@ -35,9 +35,12 @@ class Allocation:
     goal_met: bool
     """False only when `max_gap` is out of reach. The allocation is then the nearest to it."""
     message: str
-    bound: float
-    """No allocation funds more people or, for `max_gap` alone, spends less."""
     _outcome: "Outcome" = field(repr=False)
+
+    @property
+    def bound(self) -> float:
+        """No allocation funds more people or, for `max_gap` alone, spends less."""
+        return int(self.blind.sum()) if self._outcome.bound is None else self._outcome.bound
 
     @cached_property
     def gaps(self) -> pd.DataFrame:
@@ -78,7 +81,8 @@ class Outcome:
     chosen: Mask
     budget: float
     max_gap: float | None
-    bound: float
+    bound: float | None
+    """None if no gap is limited, as the cheapest people are then the most."""
 
     def in_pool(self, pool: Pool, counts: Ints, spends: Floats) -> Allocation:
         """The choice funds `counts[g]` people of group g for `spends[g]`."""
@@ -136,7 +140,6 @@ class Outcome:
             per_group=per_group,
             goal_met=goal_met,
             message=f"{message}.",
-            bound=self.bound,
             _outcome=self,
         )
 
