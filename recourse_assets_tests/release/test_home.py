@@ -65,6 +65,13 @@ def test_the_stored_classifier_and_cost_give_the_same_plans(lender, dataset, lab
     assert_same_plans(plain(plans), plain(stored_table(lender, "plans", *key)))
 
 
+def test_the_stored_table_and_plans_give_the_same_allocation(lender):
+    given = advice(lender, "loans", "claude")
+    shutil.rmtree(lender.home / "artifacts" / "fairness_allocation")
+    materialise("label_and_plan", "fairness_allocation", "loans|claude")
+    assert_still_holds(given, advice(lender, "loans", "claude"))
+
+
 @pytest.mark.quick
 def test_the_report_is_written_from_the_stored_artifacts(lender):
     materialise("write_report", "report")
