@@ -26,7 +26,7 @@ from xgboost import XGBClassifier
 import recourse_assets as ra
 from recourse_assets.datasets.dataset import Dataset
 
-TREECF_PEOPLE, TREECF_SECONDS = 3, 2.0
+TREECF_PEOPLE, TREECF_SECONDS = 3, 5.0
 Problem = tuple[pd.DataFrame, dict[str, str], Any]
 """A table with its outcome in `y`, each feature's action, and a model to fit."""
 
@@ -141,7 +141,10 @@ def beside_treecf(case: Case, ours: pd.DataFrame) -> None:
     actions = {name: feature.action for name, feature in case.data.features.items()}
     explainer = treecf_explainer(case.model, with_actions(case.data, actions))
     start, people = time.process_time(), case.people.head(TREECF_PEOPLE)
-    costs, proofs = treecf_costs(explainer, people, warm_start=False, time_budget_s=TREECF_SECONDS)
+    is_forest = isinstance(case.model, RandomForestClassifier)
+    costs, proofs = treecf_costs(
+        explainer, people, is_forest, warm_start=False, time_budget_s=TREECF_SECONDS
+    )
     ratios = (costs / ours["cost"].head(len(people))).round(3).tolist()
     print(
         f"  treecf, {len(people)} people: {(time.process_time() - start) / len(people):.1f} s, "

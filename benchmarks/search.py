@@ -93,12 +93,15 @@ def treecf_explainer(model: Any, data: Dataset) -> Explainer:
     )
 
 
-def treecf_costs(explainer: Explainer, people: pd.DataFrame, **mode: Any) -> Any:
+def treecf_costs(
+    explainer: Explainer, people: pd.DataFrame, gives_votes: bool = False, **mode: Any
+) -> Any:
     """Each person's cost, and whether it is proven."""
+    target = Target.raw if gives_votes else Target.probability
     with warnings.catch_warnings(action="ignore"):
         result = explainer.explain_batch(
             people.to_numpy(dtype=float),
-            Target.probability(range=(0.5 + 1e-7, 1)),
+            target(range=(0.5 + 1e-7, 1)),
             backend="exact",
             allow_exact_batch=True,
             **mode,

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
+from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
@@ -17,7 +19,7 @@ import recourse_assets as ra
 from recourse_assets.datasets.encoding import encode
 from recourse_assets.planning.unproven import unproven_note
 from recourse_assets.search.exact import driving
-from recourse_assets.search.exact.sharing import records
+from recourse_assets.search.exact.sharing import gains, records
 from recourse_assets_tests.builders import make_dataset
 from recourse_assets_tests.classifiers import zoo
 from recourse_assets_tests.search.brute_force import BentCost
@@ -123,6 +125,16 @@ def assert_is_honest(plans, best):
 def test_the_shared_bound_alone_proves_the_best(shared_bound, name, max_changes):
     case = case_of(name)
     assert_proves_the_best(case.plans(max_changes=max_changes), case.best(max_changes))
+
+
+@pytest.mark.parametrize("calibration", [expit, np.floor])
+@pytest.mark.parametrize("corner", [-3.0, -0.01, 1.5])
+def test_a_folds_line_is_nowhere_below_its_score(monkeypatch, calibration, corner):
+    monkeypatch.setattr(gains, "fold_score", lambda model, fold, margin: calibration(margin))
+    folds = np.rec.array([(corner, corner + 5, 0)], dtype=records.FOLD)
+    base = gains.weigh_folds.py_func(SimpleNamespace(folds=1, margin_error=0), folds)
+    rises = np.linspace(0, 5, 5000)
+    assert (base + folds.weight * rises >= calibration(corner + rises)).all()
 
 
 @pytest.mark.parametrize("name", ["boosted", "ratios", "folds"])
