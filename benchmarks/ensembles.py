@@ -1,7 +1,8 @@
 """The search on production-sized ensembles, beside release 0.1, treecf and the heuristic.
 
 Run: python benchmarks/ensembles.py heloc_full.csv RELEASE_CHECKOUT FOLDER [CASE ...]
-FOLDER keeps the trained models and the release's answers. It needs the `bench` extra.
+FOLDER keeps the trained models, and the release's answers and times; delete its `release-*.csv`
+to measure those again. It needs the `bench` extra.
 Times are CPU times a person on one thread, once the model has been read.
 """
 
