@@ -58,6 +58,7 @@ def test_plans_under_a_distance_need_no_learned_model(workspace, learn):
     assert ("No model could be fitted to l1" in result.out) == learn
 
 
+@pytest.mark.system
 def test_a_failed_partition_stops_no_other_and_shows_in_the_report(workspace):
     workspace.set("labellers.people", {"kind": "file", "path": "mistyped.csv"})
     result = workspace.recourse("run", "--labeller", "people", "--labeller", "l1")
@@ -68,6 +69,7 @@ def test_a_failed_partition_stops_no_other_and_shows_in_the_report(workspace):
     assert "mistyped.csv" in (workspace.home / "report.html").read_text("utf-8")
 
 
+@pytest.mark.system
 def test_a_passing_fault_is_retried_and_a_bug_is_not(workspace, monkeypatch):
     faults = [ZeroDivisionError("a bug"), ConnectionResetError("the share dropped out")]
     read = tables.dataset_from_cells
@@ -86,6 +88,7 @@ def test_a_passing_fault_is_retried_and_a_bug_is_not(workspace, monkeypatch):
     assert workspace.partition().project.artifacts.failure(("raw_dataset", "loans")) is None
 
 
+@pytest.mark.system
 def test_only_a_named_paid_labeller_buys_and_the_night_never_does(workspace, loopback_api):
     workspace.add_claude(loopback_api)
     assert "claude" not in Project.open().default_labellers

@@ -79,4 +79,4 @@ def test_too_many_features_are_refused():
 
 def test_every_kind_of_labeller_says_for_itself_whether_it_can_spend():
     for kind in get_args(get_args(Labeller)[0]):
-        assert vars(kind)["can_spend"] is ("max_usd" in kind.model_fields)
+        assert kind.can_spend is ("max_usd" in kind.model_fields)

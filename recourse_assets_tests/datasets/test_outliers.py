@@ -4,7 +4,7 @@ import pytest
 
 import recourse_assets as ra
 from recourse_assets.datasets.outliers import without_outliers
-from recourse_assets.decision.grid import Grid
+from recourse_assets.decision.grid import step_of
 from recourse_assets_tests.builders import make_dataset
 
 INCOME = np.random.default_rng(0).uniform(10_000, 98_000, 600)
@@ -19,7 +19,7 @@ def incomes(values, **keys):
 def test_an_outlier_sets_no_default_step_range_or_distance(outliers):
     clean, spoilt = incomes(INCOME), incomes([*outliers, *INCOME])
     assert spoilt.features["income"].range == clean.features["income"].range
-    assert Grid.of(spoilt.features["income"]).step == 100
+    assert step_of(spoilt.features["income"]) == 100
     assert "lay far from the rest" in spoilt.notes[-1]
     before, after = pd.DataFrame({"income": [20_000]}), pd.DataFrame({"income": [30_000]})
     assert ra.distance("l1", spoilt)(before, after) == pytest.approx(10_000 / np.ptp(INCOME), 0.01)

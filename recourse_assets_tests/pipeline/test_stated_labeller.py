@@ -27,6 +27,7 @@ def weeks(before, after):
     return 2 * savings + debts * (1 + before["debts"])
 
 
+@pytest.mark.system
 def test_a_run_prices_plans_as_stated_and_shows_the_unit(lender):
     ranking = {"hardest_first": ["housing", "debts", "savings"]}
     lender.set("datasets.loans.experts.ranking", ranking)

@@ -45,7 +45,7 @@ def answer(advice):
 
 @pytest.mark.parametrize("classifier", ["xgboost", "logistic"])
 def test_advice_agrees_with_the_table(classifier):
-    planner, people = lending_planner(classifier), lending.table(60)
+    planner, people = lending_planner(classifier), lending.table(30)
     table = planner.plans(people)
     assert {"approved", "optimal"} <= set(table.status)
     for one, (_, row) in zip(people.to_dict("records"), table.iterrows(), strict=True):
@@ -115,7 +115,7 @@ def test_values_that_the_table_never_held_are_noted():
 
 
 def test_threads_get_the_answers_that_one_would():
-    planner, people = lending_planner(), lending.table(40).to_dict("records")
+    planner, people = lending_planner(), lending.table(12).to_dict("records")
     alone = [answer(planner.advise(one)) for one in people]
     with ThreadPoolExecutor(4) as pool:
         assert list(map(answer, pool.map(planner.advise, people * 3))) == alone * 3

@@ -30,6 +30,7 @@ def labels(lender, labeller):
 
 
 @pytest.mark.parametrize(("dataset", "labeller"), PARTITIONS)
+@pytest.mark.system
 def test_a_run_gives_the_same_advice_and_keeps_the_past(lender, loopback_api, dataset, labeller):
     given, files = advice(lender, dataset, labeller), irreplaceable_files(lender)
     evaluations = stored_table(lender, "history", "history", dataset, labeller)
@@ -94,6 +95,7 @@ def test_the_store_alone_gives_back_the_answers_though_the_table_has_grown(lende
     assert_still_holds(bought, labels(lender, "claude"))
 
 
+@pytest.mark.system
 def test_the_running_batch_is_collected_and_not_sent_again(lender, loopback_api):
     succeed(lender, "run", "--dataset", "loans", "--labeller", "batched")
     assert (loopback_api.count, len(loopback_api.batches)) == (0, 1)

@@ -65,6 +65,7 @@ def test_another_file_in_that_place_is_left_alone(home, is_database):
 
 
 @pytest.mark.parametrize("name", ["my%20home?"])
+@pytest.mark.system
 def test_a_run_keeps_everything_in_such_a_home(home, workspace):
     result = workspace.recourse("run", "--labeller", "recorded-llm")
     assert result.code == 0, result.err
