@@ -13,7 +13,7 @@ def write_atomically(
 ) -> None:
     files = files or filesystem("file")
     target = path.absolute().as_posix() if isinstance(path, Path) else path
-    if files.async_impl:
+    if getattr(files, "fs", files).async_impl:  # A wrapper, such as dir::, holds the real one.
         # An object store writes whole objects anyway, and its move takes brackets for a pattern.
         files.pipe_file(target, content)
         return

@@ -47,7 +47,8 @@ def test_a_run_prints_a_plan_writes_the_report_and_is_reused(workspace):
 
 
 @pytest.mark.parametrize("learn", [False, pytest.param(True, marks=pytest.mark.system)])
-def test_plans_under_a_distance_need_no_learned_model(workspace, learn):
+def test_plans_under_a_distance_need_no_learned_model(workspace, learn, monkeypatch):
+    monkeypatch.setattr("recourse_assets.costs.effort.layout.MAX_WEIGHTS", 1000)
     workspace.write_table(loans(1800).assign(branch=[f"b{row % 900}" for row in range(1800)]))
     workspace.set("datasets.loans.features.branch", {"kind": "category", "action": "fixed"})
     workspace.set("datasets.loans.inputs", ["savings", "debts"])

@@ -97,3 +97,9 @@ def test_a_newer_format_is_refused_and_left_alone(store):
     with pytest.raises(RecourseError, match="Upgrade"):
         store.refresh(KEY, "in", contents)
     assert store.files.cat_file(path) == newer
+
+
+def test_a_wrapped_folder_is_written_like_a_plain_one(tmp_path):
+    store = ArtifactStore(f"dir::file://{tmp_path}")
+    store.refresh(("asset", "loans"), "inputs", lambda: Contents(files={"a.txt": b"kept"}))
+    assert store.get(("asset", "loans")).file("a.txt") == b"kept"
