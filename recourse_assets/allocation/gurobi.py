@@ -12,7 +12,7 @@ import numpy as np
 
 from recourse_assets.allocation.goals import Goal, MostApprovals, TradeOff
 from recourse_assets.allocation.pool import Options, Pool, affordable, spending_limit
-from recourse_assets.allocation.programs import Program
+from recourse_assets.allocation.programs import IntegerProgram
 from recourse_assets.arrays import Mask
 from recourse_assets.errors import RecourseError
 
@@ -25,7 +25,7 @@ def solve_with_gurobi(pool: Pool, goal: Goal, budget: float) -> Options:
     # Someone who is out of reach even with the whole budget spent on their group needs no variable.
     reach = [affordable(total, budget) for total in pool.totals]
     with _model(sum(reach)) as model:
-        answer = _Program(model, pool, reach, budget).solve(goal)
+        answer = _CountsModel(model, pool, reach, budget).solve(goal)
     if answer.spend[0] > spending_limit(budget):
         raise RecourseError(f"Gurobi's tolerance let it spend just over the budget; {USE_EXACT}")
     return answer
@@ -34,10 +34,10 @@ def solve_with_gurobi(pool: Pool, goal: Goal, budget: float) -> Options:
 class Gurobi:
     """Solves each program whole."""
 
-    def may_keep(self, program: Program) -> bool:
+    def may_keep(self, program: IntegerProgram) -> bool:
         return True
 
-    def solve(self, program: Program) -> tuple[Mask | None, float]:
+    def solve(self, program: IntegerProgram) -> tuple[Mask | None, float]:
         with _model(len(program.objective)) as model:
             taken, excess = model.addMVar(len(program.objective), vtype="B"), model.addMVar(1)
             stretch = program.elastic[:, None] @ excess
@@ -71,7 +71,7 @@ def _model(people: int) -> Iterator[Any]:
         ) from None
 
 
-class _Program:
+class _CountsModel:
     """Rates are multiplied by the number of people, to keep them well clear of the tolerances."""
 
     def __init__(self, model: Any, pool: Pool, reach: list[int], budget: float) -> None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, linprog, milp
 
-from recourse_assets.allocation.programs import Program
+from recourse_assets.allocation.programs import IntegerProgram
 from recourse_assets.arrays import Floats, Ints, Mask
 
 PIECES = 64
@@ -39,11 +39,11 @@ class Highs:
     def __init__(self, people: int) -> None:
         self._buckets = np.arange(people) if people <= ALL_APART else _pieces(people)
 
-    def may_keep(self, program: Program) -> bool:
+    def may_keep(self, program: IntegerProgram) -> bool:
         relaxed = self._relax(program)
         return relaxed is not None and relaxed.bound <= TOLERANCE
 
-    def _relax(self, program: Program) -> Relaxed | None:
+    def _relax(self, program: IntegerProgram) -> Relaxed | None:
         """None if no mix of the present buckets keeps the limits."""
         while solved := _over_buckets(program, self._buckets):
             shares, prices, value = solved
@@ -58,7 +58,7 @@ class Highs:
             self._buckets = split
         return None
 
-    def solve(self, program: Program) -> tuple[Mask | None, float]:
+    def solve(self, program: IntegerProgram) -> tuple[Mask | None, float]:
         if (relaxed := self._relax(program)) is None:
             return None, -np.inf
         shares = _at_a_vertex(program, relaxed.shares)
@@ -85,13 +85,13 @@ def _renumbered(buckets: Ints) -> Ints:
     return (np.cumsum(np.bincount(buckets) > 0) - 1)[buckets]
 
 
-def _restricted(program: Program, open_: Mask, taken: Floats | Mask) -> Program:
+def _restricted(program: IntegerProgram, open_: Mask, taken: Floats | Mask) -> IntegerProgram:
     """For the open people alone, once the others are taken as given."""
     left = program.limits - program.rows @ np.where(open_, 0.0, taken)
-    return Program(program.objective[open_], program.rows[:, open_], left, program.elastic)
+    return IntegerProgram(program.objective[open_], program.rows[:, open_], left, program.elastic)
 
 
-def _over_buckets(program: Program, buckets: Ints) -> tuple[Floats, Floats, float] | None:
+def _over_buckets(program: IntegerProgram, buckets: Ints) -> tuple[Floats, Floats, float] | None:
     """Each person's share, each row's price, and the objective."""
     sizes = np.bincount(buckets)
     objective, *rows = (np.bincount(buckets, r) / sizes for r in (program.objective, *program.rows))
@@ -112,7 +112,7 @@ def _is_partial(shares: Floats) -> Mask:
     return np.abs(shares - shares.round()) > 1e-9
 
 
-def _at_a_vertex(program: Program, shares: Floats) -> Floats:
+def _at_a_vertex(program: IntegerProgram, shares: Floats) -> Floats:
     """An equally good answer, in which no more people are partly taken than there are rows."""
     shares = shares.copy()
     while (count := (partial := _is_partial(shares)).sum()) > len(program.rows):
@@ -127,7 +127,7 @@ def _at_a_vertex(program: Program, shares: Floats) -> Floats:
     return shares
 
 
-def _near_the_margin(program: Program, shares: Floats, reduced: Floats, margin: int) -> Mask:
+def _near_the_margin(program: IntegerProgram, shares: Floats, reduced: Floats, margin: int) -> Mask:
     """The partly taken, and for each row those whose change of side relieves it most cheaply."""
     if len(shares) <= ALL_OPEN:
         return np.ones(len(shares), bool)
@@ -141,7 +141,7 @@ def _near_the_margin(program: Program, shares: Floats, reduced: Floats, margin: 
     return open_
 
 
-def _integer(program: Program, back: Floats) -> Any:
+def _integer(program: IntegerProgram, back: Floats) -> Any:
     people = np.ones(len(program.objective))
     rows = np.column_stack([program.rows, -program.elastic])
     return milp(

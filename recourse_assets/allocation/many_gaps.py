@@ -14,7 +14,7 @@ from recourse_assets.allocation.goals import Goal, LeastSpend, MostApprovals, Tr
 from recourse_assets.allocation.gurobi import Gurobi
 from recourse_assets.allocation.pool import GAP_ROUNDING, affordable, running_total
 from recourse_assets.allocation.population import Population
-from recourse_assets.allocation.programs import Program, Solver
+from recourse_assets.allocation.programs import IntegerProgram, Solver
 from recourse_assets.allocation.result import Allocation, Outcome
 from recourse_assets.arrays import Floats, Mask
 
@@ -110,11 +110,11 @@ class ManyGaps:
 
     def _program(
         self, objective: Floats, limit: float, budget: float, funded: int = 0, elastic: bool = False
-    ) -> Program:
+    ) -> IntegerProgram:
         room = self._scale * (limit + GAP_ROUNDING / 2 + np.append(-self._before, self._before))
         money = min(budget, 2 * self._total[-1]) / self._unit
         gives = np.append(np.full(len(room), float(elastic)), [0, 0])
-        return Program(objective, self._matrix, np.append(room, [money, -funded]), gives)
+        return IntegerProgram(objective, self._matrix, np.append(room, [money, -funded]), gives)
 
     @cached_property
     def _matrix(self) -> Floats:

@@ -10,7 +10,7 @@ from recourse_assets.arrays import Floats, Mask
 
 
 @dataclass(frozen=True, eq=False)
-class Program:
+class IntegerProgram:
     """The least objective · x + excess, where rows · x ≤ limits + elastic · excess.
 
     x is 0 or 1 for each person, and the excess is 0 or more.
@@ -28,8 +28,8 @@ class Program:
 
 
 class Solver(Protocol):
-    def may_keep(self, program: Program) -> bool:
+    def may_keep(self, program: IntegerProgram) -> bool:
         """For a program with no objective: False only if every choice needs some excess."""
 
-    def solve(self, program: Program) -> tuple[Mask | None, float]:
+    def solve(self, program: IntegerProgram) -> tuple[Mask | None, float]:
         """A choice that keeps the limits, if one is found, and a bound on the objective."""

@@ -11,7 +11,7 @@ Z = 1.959963984540054
 FEWEST_FOR_A_MEDIAN = 6  # With fewer, even the least and the greatest are no 95% interval.
 
 
-class Estimate(NamedTuple):
+class GroupFigure(NamedTuple):
     """One entry a group, NaN where nothing can be said. A gap is the reference's less its own."""
 
     value: Floats
@@ -23,7 +23,7 @@ class Estimate(NamedTuple):
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def rates(attribute: Attribute, holds: Mask, among: Mask) -> Estimate:
+def rates(attribute: Attribute, holds: Mask, among: Mask) -> GroupFigure:
     """The weighted share for whom something holds, with Wilson's interval."""
     holds, weights = holds[among], _Weights(attribute, among)
     rate = np.array([each[holds].sum() / each.sum() for each in weights])
@@ -33,7 +33,7 @@ def rates(attribute: Attribute, holds: Mask, among: Mask) -> Estimate:
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def medians(attribute: Attribute, values: Floats) -> Estimate:
+def medians(attribute: Attribute, values: Floats) -> GroupFigure:
     """The weighted median of the values that aren't blank, with Woodruff's interval."""
     among = np.flatnonzero(np.isfinite(values))
     among = among[np.argsort(values[among])]
@@ -50,7 +50,7 @@ def medians(attribute: Attribute, values: Floats) -> Estimate:
     return _with_gaps(found[0], found[1], found[2], attribute.reference, related)
 
 
-def regressed_rates(attribute: Attribute, holds: Mask) -> Estimate:
+def regressed_rates(attribute: Attribute, holds: Mask) -> GroupFigure:
     """Least squares on the chances, with White's errors. It may stray outside 0 to 1."""
     present = attribute.sizes > 0
     chances, count = attribute.members[:, present], len(attribute.labels)
@@ -64,7 +64,7 @@ def regressed_rates(attribute: Attribute, holds: Mask) -> Estimate:
     base, variance = attribute.reference, covariance.diagonal().clip(0)
     reach, gap = Z * np.sqrt(variance), rate[base] - rate
     gap_reach = Z * np.sqrt((variance[base] + variance - 2 * covariance[base]).clip(0))
-    return Estimate(rate, rate - reach, rate + reach, gap, gap - gap_reach, gap + gap_reach)
+    return GroupFigure(rate, rate - reach, rate + reach, gap, gap - gap_reach, gap + gap_reach)
 
 
 class _Weights(list[Floats]):
@@ -92,7 +92,7 @@ def _wilson(rate: Floats, size: Floats) -> tuple[Floats, Floats]:
     return (middle - reach).clip(0, rate), (middle + reach).clip(rate, 1)
 
 
-def _with_gaps(value: Floats, low: Floats, high: Floats, base: int, related: Floats) -> Estimate:
+def _with_gaps(value: Floats, low: Floats, high: Floats, base: int, related: Floats) -> GroupFigure:
     """Newcombe's interval for a difference, from the intervals of its two sides."""
 
     def joined(one: Floats, other: Floats) -> Floats:
@@ -101,4 +101,4 @@ def _with_gaps(value: Floats, low: Floats, high: Floats, base: int, related: Flo
     under, over, gap = value - low, high - value, value[base] - value
     reach_down, reach_up = joined(under[base], over), joined(over[base], under)
     reach_down[base] = reach_up[base] = 0
-    return Estimate(value, low, high, gap, gap - reach_down, gap + reach_up)
+    return GroupFigure(value, low, high, gap, gap - reach_down, gap + reach_up)

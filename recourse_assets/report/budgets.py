@@ -128,25 +128,25 @@ def _helped(allocation: Result) -> Table:
 
 
 def _gaps(allocation: Result) -> Chart:
-    at, widest = _at_the_budget(allocation), has_many_gaps(allocation)
+    outcomes, widest = _at_the_budget(allocation), has_many_gaps(allocation)
     return _sweep(
         allocation,
         lambda rows: 100 * (abs(rows["gap"]) if widest else rows["gap"]),
         f"The {'widest gap' if widest else 'gap'}, by budget",
         "Nearer zero is more equal.",
-        "; ".join(f"{name} {points(row.gap)} points" for name, row in at.items()),
+        "; ".join(f"{name} {points(row.gap)} points" for name, row in outcomes.items()),
         GAP,
     )
 
 
 def _approvals(allocation: Result) -> Chart:
-    at = _at_the_budget(allocation)
+    outcomes = _at_the_budget(allocation)
     return _sweep(
         allocation,
         lambda rows: rows["funded"],
         "Extra approvals, by budget",
         "Higher means more people approved.",
-        "; ".join(f"{name} {count(row.funded)}" for name, row in at.items()),
+        "; ".join(f"{name} {count(row.funded)}" for name, row in outcomes.items()),
         "People helped",
     )
 

@@ -101,7 +101,10 @@ def _heat_map(audit: Result, glossary: Glossary) -> HeatMap | None:
     givens = strongest.merge(moves)[across].drop_duplicates().head(HEAT_COLUMNS).to_numpy()
     ratios = found.merge(moves).set_index(down + across)["ratio"].to_dict()
     return HeatMap(
-        [f"{glossary.name(g)}: {clip(at, 60)} against {clip(low, 60)}" for g, at, low in givens],
+        [
+            f"{glossary.name(g)}: {clip(high, 60)} against {clip(low, 60)}"
+            for g, high, low in givens
+        ],
         [
             (
                 glossary.move(*move) + ("" if glossary.allows(*move) else BARRED),

@@ -16,7 +16,7 @@ from recourse_assets.report import (
     wording,
 )
 from recourse_assets.report.files import FOLDER, spreadsheet_name
-from recourse_assets.report.records import SERIOUS, Evidence, Notice, Section
+from recourse_assets.report.records import SERIOUS, Evidence, Notice, PageSection
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -35,7 +35,7 @@ CHAPTERS: dict[str, tuple[str, str, Callable[[Evidence], dict[str, Any]]]] = {
 FOLDED = ("costs", "provenance")
 
 
-def section(evidence: Evidence) -> Section:
+def section(evidence: Evidence) -> PageSection:
     """A chapter that can't be drawn from this evidence becomes a notice, and the rest stands."""
     chapters, notices = {}, list(evidence.notices)
     glossary = wording.Glossary(evidence.features)
@@ -62,7 +62,7 @@ def section(evidence: Evidence) -> Section:
         "budget_margin": margins.for_the_budget(evidence),
         "priced_by": evidence.plans and wording.priced_by(evidence.plans.facts["cost"]),
     }
-    return Section(
+    return PageSection(
         evidence.dataset,
         evidence.labeller,
         tuple(notices),
@@ -75,7 +75,7 @@ def section(evidence: Evidence) -> Section:
 
 
 def page(
-    sections: Sequence[Section],
+    sections: Sequence[PageSection],
     *,
     written: str,
     versions: Mapping[str, str],
@@ -108,9 +108,9 @@ def page(
     return around(bodies)
 
 
-def _grouped_notices(sections: Sequence[Section]) -> list[tuple[Notice, list[Section]]]:
+def _grouped_notices(sections: Sequence[PageSection]) -> list[tuple[Notice, list[PageSection]]]:
     """What went wrong with a dataset is said once, however many labellers it has."""
-    where: dict[Notice, list[Section]] = {}
+    where: dict[Notice, list[PageSection]] = {}
     for each in sections:
         for notice in each.notices:
             if notice.kind != "note":

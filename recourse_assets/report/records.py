@@ -133,7 +133,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     """One dataset under one labeller, as the page needs it."""
 
     dataset: str

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from recourse_assets.report.evidence import evidence_of, remarks
 from recourse_assets.report.files import ASSET, PAGE, copy_into
 from recourse_assets.report.page import TEMPLATES, page, section
-from recourse_assets.report.records import Notice, Section, Standing
+from recourse_assets.report.records import Notice, PageSection, Standing
 from recourse_assets.report.standing import standing_of
 from recourse_assets.report.status import Inspected, Status, Subject, status_of
 from recourse_assets.report.wording import Glossary
@@ -24,7 +24,7 @@ from recourse_assets.storage.fingerprints import code_version, file_digest, fing
 
 SECTIONS, SECTION = "report_sections", "section.json"
 LIBRARIES = ("recourse-assets", "dagster", "scikit-learn", "xgboost", "xgboost-cpu", "torch")
-_SECTION = TypeAdapter(Section)
+_SECTION = TypeAdapter(PageSection)
 
 
 def write_report(
@@ -50,26 +50,26 @@ def write_report(
     return artifact
 
 
-def draw_sections(subjects: Sequence[Subject], store: ArtifactStore) -> list[Section]:
+def draw_sections(subjects: Sequence[Subject], store: ArtifactStore) -> list[PageSection]:
     return list(_sections(list(_survey(subjects, store)), store))
 
 
-def _sections(found: Sequence[Status | Section], store: ArtifactStore) -> Iterator[Section]:
+def _sections(found: Sequence[Status | PageSection], store: ArtifactStore) -> Iterator[PageSection]:
     statuses = [each for each in found if isinstance(each, Status)]
     for each in found:
-        if isinstance(each, Section):
+        if isinstance(each, PageSection):
             yield each
         else:
             yield _section(each, store, standing_of(each, statuses))
 
 
-def _survey(subjects: Sequence[Subject], store: ArtifactStore) -> Iterator[Status | Section]:
+def _survey(subjects: Sequence[Subject], store: ArtifactStore) -> Iterator[Status | PageSection]:
     """One that can't be examined is just a notice."""
     inspected: Inspected = {}
     for subject in subjects:
         if not subject.is_configured:
             notice = Notice("skipped", "Results are stored, but the config no longer names them.")
-            yield Section(subject.dataset, subject.labeller, (notice,))
+            yield PageSection(subject.dataset, subject.labeller, (notice,))
             continue
         try:
             status = status_of(subject, store, inspected)
@@ -79,13 +79,13 @@ def _survey(subjects: Sequence[Subject], store: ArtifactStore) -> Iterator[Statu
             yield _unreadable(subject, error)
 
 
-def _unreadable(subject: Subject, error: Exception, *known: Notice) -> Section:
+def _unreadable(subject: Subject, error: Exception, *known: Notice) -> PageSection:
     notice = Notice("damaged", f"What is stored can't be read ({error!r}). Use `recourse run`.")
-    return Section(subject.dataset, subject.labeller, (*known, notice))
+    return PageSection(subject.dataset, subject.labeller, (*known, notice))
 
 
-def _inputs(found: Status | Section) -> Any:
-    if isinstance(found, Section):
+def _inputs(found: Status | PageSection) -> Any:
+    if isinstance(found, PageSection):
         return found
     subject, manifests = found.subject, [artifact.manifest for artifact in found.stored.values()]
     settings = [subject.dataset, subject.labeller, subject.settings, subject.labeller_settings]
@@ -93,7 +93,7 @@ def _inputs(found: Status | Section) -> Any:
 
 
 def _contents(
-    sections: list[Section], path: Path, spending: Mapping[str, float | None]
+    sections: list[PageSection], path: Path, spending: Mapping[str, float | None]
 ) -> Contents:
     datasets = [each.dataset for each in sections]
     sections.sort(key=lambda each: (datasets.index(each.dataset), not each.is_preferred))
@@ -112,7 +112,7 @@ def _contents(
     return Contents(files=files, facts=facts, complete=not facts["partitions_damaged"])
 
 
-def _section(status: Status, store: ArtifactStore, standing: Standing) -> Section:
+def _section(status: Status, store: ArtifactStore, standing: Standing) -> PageSection:
     """Kept under its own fingerprint, so that one changed partition doesn't redraw the others."""
     subject = status.subject
 
@@ -125,7 +125,7 @@ def _section(status: Status, store: ArtifactStore, standing: Standing) -> Sectio
     try:
         if not status.has_results:
             checks = remarks(status, Glossary(subject.settings.features))
-            return Section(subject.dataset, subject.labeller, (*status.notices, *checks))
+            return PageSection(subject.dataset, subject.labeller, (*status.notices, *checks))
         key = (SECTIONS, subject.dataset, subject.labeller)
         kept = store.refresh(key, fingerprint(_inputs(status), standing), build)
         files = {name: kept.file(name) for name in kept.manifest.digests}

@@ -7,7 +7,7 @@ import pytest
 
 from recourse_assets.report import page as pages
 from recourse_assets.report import writing
-from recourse_assets.report.records import Section
+from recourse_assets.report.records import PageSection
 from recourse_assets.storage.artifacts import MANIFEST, Contents
 from recourse_assets_tests.pipeline.steps import rebuilt
 from recourse_assets_tests.report.reading import Page, read_report, write_report
@@ -104,7 +104,7 @@ def test_one_damaged_artifact_spoils_nothing_else(built, harm):
 
 
 def test_the_page_keeps_its_size_by_shortening_the_last_sections():
-    one = Section("loans", "l1", (), html="é" * 50_000, short_html="<p>Short.</p>")
+    one = PageSection("loans", "l1", (), html="é" * 50_000, short_html="<p>Short.</p>")
     sections = [replace(one, labeller=f"l{number}") for number in range(300)]
     html = pages.page(sections, written="today", versions={}, spending={})
     assert 4_500_000 < len(html.encode()) < 5_000_000
@@ -118,7 +118,7 @@ def test_the_page_keeps_its_size_by_shortening_the_last_sections():
 
 def test_the_overview_lists_each_dataset_once_and_printed_pages_name_it():
     sections = [
-        Section(dataset, labeller, (), "<p>", "<p>", is_preferred=labeller == "time")
+        PageSection(dataset, labeller, (), "<p>", "<p>", is_preferred=labeller == "time")
         for dataset in ("loans", "cars")
         for labeller in ("time", "l1")
     ]
