@@ -24,15 +24,15 @@ class OneAttribute:
         self, goal: Goal, budget: float, max_gap: float | None, method: str, solver: str
     ) -> Allocation:
         limited = None if max_gap is None else goal
-        if method == "aviator":
+        if is_exact := method == "aviator":
             chosen, counts, spends = best = self._optimum(goal, budget, solver)
         else:
             chosen, counts, spends = self._in_order(method, limited, budget)
         bound = None
         if limited:
-            best = best if method == "aviator" else self._optimum(goal, budget, "exact")
+            best = best if is_exact else self._optimum(goal, budget, "exact")
             bound = float(best[2].sum()) if isinstance(goal, LeastSpend) else int(best[1].sum())
-        outcome = Outcome(self._pool.people, chosen, budget, max_gap, bound)
+        outcome = Outcome(self._pool.people, chosen, budget, max_gap, bound, is_exact)
         return outcome.in_pool(self._pool, counts, spends)
 
     def frontier(self, budget: float, points: int | None) -> pd.DataFrame:

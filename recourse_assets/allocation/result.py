@@ -33,7 +33,7 @@ class Allocation:
     impact_ratio_before: ImpactRatio
     per_group: pd.DataFrame = field(repr=False)
     goal_met: bool
-    """False only when `max_gap` is out of reach. The allocation is then the nearest to it."""
+    """False if no choice was found within `max_gap`. The allocation is then the nearest found."""
     message: str
     _outcome: "Outcome" = field(repr=False)
 
@@ -83,6 +83,8 @@ class Outcome:
     max_gap: float | None
     bound: float | None
     """None if no gap is limited, as the cheapest people are then the most."""
+    is_exact: bool = False
+    """Whether missing `max_gap` proves that every choice misses it."""
 
     def in_pool(self, pool: Pool, counts: Ints, spends: Floats) -> Allocation:
         """The choice funds `counts[g]` people of group g for `spends[g]`."""
@@ -112,8 +114,8 @@ class Outcome:
         forgiven: float,
     ) -> Allocation:
         (gap_before, ratio_before), (gap, ratio) = before, after
-        people, budget, max_gap = self.people, self.budget, self.max_gap
-        funded, spend = int(np.count_nonzero(self.chosen)), min(spend, budget)
+        people, max_gap = self.people, self.max_gap
+        funded, spend = int(np.count_nonzero(self.chosen)), min(spend, self.budget)
         goal_met = max_gap is None or abs(gap) <= max_gap + forgiven
         message = (
             f"Funding {funded:,} of the {np.count_nonzero(people.eligible):,} rejected people with "
@@ -123,11 +125,7 @@ class Outcome:
             which = "gap" if people.sole_attribute else "widest gap"
             message += f" and takes the {which} from {gap_before:.2%} to {gap:.2%}"
         if not goal_met:
-            limit = "with any budget" if budget == inf else f"with a budget of {_amount(budget)}"
-            message = (
-                f"A gap of at most {100 * (max_gap or 0):.4g}% is out of reach {limit}; "
-                f"the nearest is {100 * abs(gap):.4g}%. {message}"
-            )
+            message = f"{self._miss(gap)} {message}"
         return Allocation(
             chosen=self.chosen,
             funded=funded,
@@ -142,6 +140,15 @@ class Outcome:
             message=f"{message}.",
             _outcome=self,
         )
+
+    def _miss(self, gap: float) -> str:
+        goal, nearest = (f"{100 * abs(each):.4g}%" for each in (self.max_gap or 0, gap))
+        budget = "any budget" if self.budget == inf else f"a budget of {_amount(self.budget)}"
+        if self.is_exact:
+            verdict = f"is out of reach with {budget}; the nearest"
+        else:
+            verdict = f"was not reached by this method with {budget}; the nearest found"
+        return f"A gap of at most {goal} {verdict} is {nearest}."
 
 
 def _amount(value: float) -> str:

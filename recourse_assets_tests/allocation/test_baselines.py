@@ -68,6 +68,12 @@ def test_a_baseline_stops_where_the_gap_goal_is_best_served():
     assert not allocate(**WORKED, max_gap=0, budget=15, method="cheapest").goal_met
 
 
+def test_a_goal_that_a_baseline_misses_is_not_called_out_of_reach():
+    goal = {"max_gap": 0, "budget": 15}
+    assert allocate(**WORKED, **goal).goal_met
+    assert "not reached by this method" in allocate(**WORKED, **goal, method="cheapest").message
+
+
 @pytest.mark.parametrize("groups", [2, 5])
 def test_no_baseline_beats_the_optimum(groups):
     people = population(1, 3000, groups)

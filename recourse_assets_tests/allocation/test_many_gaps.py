@@ -90,6 +90,12 @@ def test_gurobi_lies_between_the_answer_and_its_bound(by_chance):
     assert ours.funded <= theirs.funded == theirs.bound <= ours.bound <= ours.funded + 3
 
 
+def test_a_limit_finer_than_one_person_is_not_called_out_of_reach():
+    result = ra.allocate(**crowd(0, 13)[0], budget=25, max_gap=1e-6)
+    assert not result.goal_met and "out of reach" not in result.message
+    assert f"the nearest found is {100 * abs(result.gap):.4g}%" in result.message
+
+
 @pytest.mark.quick
 def test_the_blind_allocation_is_shown_beside_the_chosen_one():
     people, effects = crowd(2, 300)
