@@ -122,6 +122,9 @@ def _steadiness(before: dict[str, Any] | None, now: dict[str, Any], bounds: Drif
     if before is None:
         return Verdict(True, "This is the first evaluation.")
     moves = []
+    if any(name.startswith("gap.") and name in before for name in now):
+        # The widest of all passes from one attribute to another, and can change sign as it does.
+        now = now | {"gap": None}
     for name, value in now.items():
         key, _, attribute = name.partition(".")
         if key not in _WATCHED or None in (earlier := before.get(name), value):
