@@ -114,7 +114,10 @@ def allocate(
     )
     shown = ["id", "group", "cost", "plan", "score_before", "score_after"]
     print_csv(_numbered(plans.assign(cost=people["cost"])[shown])[result.chosen])
-    gap = f" The gap goes from {result.gap_before:.1%} to {result.gap:.1%}." * allocator.has_gaps
+    which = "gap" if allocator.people.sole_attribute else "widest gap"
+    gap = (
+        f" The {which} goes from {result.gap_before:.1%} to {result.gap:.1%}." * allocator.has_gaps
+    )
     say(f"{partition}: {result.funded:,} people chosen, for {result.spend:,.6g}.{gap}")
     if allocator.has_gaps:
         say(_beside_the_blind(result))

@@ -17,7 +17,18 @@ from recourse_assets.report.summary import (
     has_many_gaps,
     in_money,
 )
-from recourse_assets.report.wording import BLANK, amount, clip, count, points, share
+from recourse_assets.report.wording import (
+    BLANK,
+    amount,
+    clip,
+    count,
+    counted,
+    decimal,
+    limit_points,
+    points,
+    quoted,
+    share,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,6 +65,9 @@ def chapter(evidence: Evidence) -> dict[str, Any]:
         "facts": facts,
         "grouped": grouped,
         "many_gaps": many_gaps,
+        "is_exact": not many_gaps and facts["method"] == "aviator",
+        "looks_at_groups": grouped and not is_blind and facts["method"] != "cheapest",
+        "lowest_ratios": _lowest_ratios(allocation) if many_gaps else {},
         "signed": is_pair and advantaged in set(groups["group"]) and advantaged,
         "could_be_chance": could_be_chance(facts),
         "unit": budget_unit(allocation),
@@ -91,23 +105,42 @@ def _beside_blind(allocation: Result) -> Table | None:
 
 
 def _gap_prices(allocation: Result) -> Table | None:
-    """Of the targets that are out of reach, one row gives the nearest gap that isn't."""
+    """For the targets that were missed, one row gives the nearest gap that wasn't."""
     if "gap_prices" not in allocation.tables:
         return None
-    prices, rows = allocation.tables["gap_prices"], []
-    for row in pd.concat([prices[prices["met"]], prices[~prices["met"]].head(1)]).itertuples():
-        name = f"{points(row.target if row.met else abs(row.gap))} points"
-        blind = f"{amount(row.blind_budget)}, for {count(row.blind_funded)}"
-        rows.append(
-            [
-                name if row.met else (name, "the nearest in reach"),
-                amount(row.budget),
-                count(row.funded),
-                "never" if pd.isna(row.blind_budget) else blind,
-            ]
+    prices = allocation.tables["gap_prices"]
+    rows: list[list[Any]] = []
+    for row in prices[prices["met"]].itertuples():
+        blind = (
+            f"{amount(row.blind_budget)}, for {counted(int(row.blind_funded))}"
+            if pd.notna(row.blind_budget)
+            else "never gets there"
         )
+        rows.append(
+            [f"{limit_points(row.target)} points", amount(row.budget), count(row.funded), blind]
+        )
+    for row in prices[~prices["met"]].head(1).itertuples():
+        hint = "the nearest found" if has_many_gaps(allocation) else "the nearest in reach"
+        name = f"{amount(100 * abs(row.gap))} points", hint
+        rows.append([name, amount(row.budget), count(row.funded), BLANK])
     budget = f"Least budget ({budget_unit(allocation)})"
     return ["Target gap", budget, "People", "Group-blind budget"], rows
+
+
+def _lowest_ratios(allocation: Result) -> dict[str, str]:
+    """The widest gap can be in a group's favour, so its ratio need not be the lowest."""
+    rates = allocation.tables["groups"][["attribute", "group", "rate_before", "rate_after"]]
+    rows, lowest = allocation.tables["gaps"].query("counted").merge(rates), {}
+    for when, rate, gap in (
+        ("before", "rate_before", "gap_before"),
+        ("after", "rate_after", "gap"),
+    ):
+        if len(ratios := (rows[rate] / (rows[rate] + rows[gap])).dropna()):
+            row = rows.loc[ratios.idxmin()]
+            lowest[when] = (
+                f"{decimal(ratios.min())}, for {quoted(row['group'])} by {clip(row['attribute'])}"
+            )
+    return lowest
 
 
 def _helped(allocation: Result) -> Table:

@@ -50,11 +50,13 @@ def _attribute(
         measure: each.set_index("group", drop=False) for measure, each in rows.groupby("measure")
     }
     groups = measures["approved"].sort_values(["counted", "people"], ascending=False)
+    findings = list(_findings(measures, facts))
     return {
         "name": name,
         "by_chances": "approved_by_regression" in measures,
         "compares": groups["counted"].sum() > 1,
-        "findings": list(_findings(measures, facts))[:MOST_FINDINGS],
+        "findings": findings[:MOST_FINDINGS],
+        "more_findings": len(findings[MOST_FINDINGS:]),
         "figures": _figures(groups, measures, facts),
         "hurdles": None if hurdles is None else _hurdles(hurdles, name, groups),
     }
@@ -104,18 +106,25 @@ def _findings(measures: dict[str, pd.DataFrame], facts: Facts) -> Iterator[str]:
     """Only differences from the reference whose interval leaves out 0."""
 
     def beyond_chance(measure: str, words: Words) -> Iterator[tuple[Any, str, str]]:
-        rows = measures[measure]
+        if (rows := measures.get(measure)) is None:
+            return
         clear = rows[rows["counted"] & ((rows["gap_low"] > 0) | (rows["gap_high"] < 0))]
         for row in clear.sort_values("gap", key=abs, ascending=False).itertuples():
             both = f"{words(row.value)} against {words(rows['value'][row.reference])}"
             yield row, f"for {quoted(row.group)} than for {quoted(row.reference)}", both
 
+    stated = set()
     for row, whom, both in beyond_chance("approved", share):
+        stated.add(row.group)
         yield f"Approval is {'less' if row.gap > 0 else 'more'} common {whom}: {both}."
+    for row, whom, _ in beyond_chance("approved_by_regression", share):
+        if row.group not in stated:
+            way = "less" if row.gap > 0 else "more"
+            yield f"By regression, approval is {points(abs(row.gap))} points {way} common {whom}."
     for row, whom, both in beyond_chance("no_plan", share):
         yield f"A decline leaves no plan {'less' if row.gap > 0 else 'more'} often {whom}: {both}."
     for measure, title in _cost_titles(facts).items():
-        for row, whom, both in beyond_chance(measure, amount) if measure in measures else ():
+        for row, whom, both in beyond_chance(measure, amount):
             way = "lower" if row.gap > 0 else "higher"
             finding = f"The median plan’s {title} is {way} {whom}: {both}."
             if any(stuck := measures["no_plan"]["value"][[row.group, row.reference]]):
@@ -137,7 +146,7 @@ def _hurdles(hurdles: pd.DataFrame, attribute: str, groups: pd.DataFrame) -> Tab
             [("blocks", "blocked")] if is_fixed else [("declines", "fail"), ("blocks", "blocked")]
         )
         cells = [
-            ", ".join(
+            "\n".join(
                 f"{share(people.get((group, kind), 0) / size)} {word}" for kind, word in parts
             )
             for group, size in sizes.items()

@@ -135,7 +135,7 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     filters = ("amount", "clip", "count", "counted", "decimal", "points", "quoted", "share")
-    terms = ("cost_name", "cutoff_text")
+    terms = ("cost_name", "cutoff_text", "limit_points")
     environment.filters |= {name: getattr(wording, name) for name in (*filters, *terms)}
     environment.globals |= {"SERIOUS": SERIOUS, "COSTS": wording.COSTS, "LEARNED": wording.LEARNED}
     return environment

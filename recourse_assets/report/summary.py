@@ -12,6 +12,7 @@ from recourse_assets.report.wording import (
     cost_unit,
     count,
     counted,
+    limit_points,
     points,
     quoted,
     share,
@@ -31,7 +32,10 @@ def three_sentences(evidence: Evidence) -> list[str]:
         [_rejections(evidence.plans.facts) + _blanks(evidence.plans)] if evidence.plans else []
     )
     if allocation := evidence.allocation:
-        sentences += [_groups(allocation), _budget(allocation) + _blind(allocation.facts)]
+        sentences += [
+            _groups(allocation),
+            _budget(allocation) + _miss(allocation.facts) + _blind(allocation.facts),
+        ]
     return sentences
 
 
@@ -141,6 +145,12 @@ def _budget(allocation: Result) -> str:
         return f"{start} and turn the gap the other way, to {size}."
     gap = "widest gap" if has_many_gaps(allocation) else "gap"
     return f"{start} and {'narrow' if abs(after) < abs(before) else 'widen'} the {gap} to {size}."
+
+
+def _miss(facts: Facts) -> str:
+    if facts["goal_met"] or not facts["with_plan"]:
+        return ""
+    return f" That misses the goal of {limit_points(facts['max_gap'])} points."
 
 
 def _blind(facts: Facts) -> str:

@@ -96,6 +96,11 @@ def points(gap: float | None) -> str:
     return BLANK if gap is None or pd.isna(gap) else f"{100 * gap:z.1f}".replace("-", "−")
 
 
+def limit_points(limit: float) -> str:
+    """A limit on a gap, with every digit that it was given."""
+    return f"{round(100 * limit, 8)}"
+
+
 def clip(text: object, most: int = LONGEST_NAME) -> str:
     words = str(text)
     return words if len(words) <= most else words[: most - 1].rstrip() + "…"

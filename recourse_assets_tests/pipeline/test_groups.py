@@ -1,11 +1,17 @@
 """Groups, from the config to the page."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import recourse_assets as ra
+from recourse_assets.config.dataset import DriftBounds
+from recourse_assets.pipeline.history import _steadiness
 from recourse_assets.pipeline.recipes import materialise
+from recourse_assets.report.groups import chapter as groups_chapter
+from recourse_assets.report.records import Result
 from recourse_assets_tests.pipeline.steps import rebuilt
 from recourse_assets_tests.report.reading import WITHOUT_AUDIT, read_report
 from recourse_assets_tests.workspace import loans
@@ -65,6 +71,7 @@ def test_several_attributes_from_the_config_to_the_page(workspace):
 
     command = workspace.recourse("allocate", "--dataset", "loans", "--labeller", "l1")
     assert command.table["id"].tolist() == table["application"][chosen].tolist()
+    assert "The widest gap goes from" in command.err
     assert f"the same budget helps {stored.facts['blind_funded']}" in command.err
 
     page = read_report(workspace)
@@ -77,8 +84,54 @@ def test_several_attributes_from_the_config_to_the_page(workspace):
         "Target gap Least budget (dollars)",
         "Approval is less common for “female” than for “male”",
         "By older No group differs",
+        "This allocation takes people’s groups into account",
+        "on this budget helps more than",
     ):
         assert words in page.text
+
+
+def test_a_missed_goal_and_a_ratio_that_the_widest_gap_hides_are_told(workspace):
+    table = loans()
+    rank = table["savings"].rank(pct=True, method="first")
+    table["wealth"] = np.where(rank > 0.9, "rich", "other")
+    workspace.write_table(table)
+    workspace.set("datasets.loans.groups", [{"name": "wealth", "column": "wealth"}])
+    workspace.set("datasets.loans.allocation", {"budget": 1, "max_gap": 0.0025, "sweep_steps": 1})
+    workspace.set("datasets.loans.cutoff", 0.7)
+    rebuilt(partition := workspace.partition(), WITHOUT_AUDIT)
+    approved = partition.get("recourse_plans").table("plans")["status"] == "approved"
+    rates = approved.groupby(table["sex"]).mean()
+    assert partition.get("fairness_allocation").facts["ratio_before"] > 1
+
+    text = read_report(workspace).text
+    assert f"lowest ratio is now {rates['female'] / rates['male']:.2f}, for “female”" in text
+    assert "That misses the goal of 0.25 points" in text and "was not reached" in text
+    assert "out of reach" not in text and "No budget can" not in text
+
+
+def test_a_gap_that_only_the_regression_shows_is_stated_and_no_finding_is_lost():
+    names = list("abcdefghi")
+    rows = {"attribute": "race", "group": names, "reference": "a", "counted": True, "people": 99}
+    unclear = pd.DataFrame(rows).assign(value=0.5, low=0.4, high=0.6, gap=0.1, gap_high=0.2)
+    figures = pd.concat(
+        [
+            unclear.assign(measure="approved", gap_low=-0.1),
+            unclear.assign(measure="no_plan", gap_low=-0.1),
+            unclear.assign(measure="approved_by_regression", gap_low=[0] + [0.05] * 8),
+        ]
+    )
+    facts = {"unit": "", "plan_unit": "", "priced": False}
+    evidence = SimpleNamespace(allocation=Result(facts, {"group_figures": figures}))
+    (race,) = groups_chapter(evidence)["attributes"]
+    assert race["findings"][0].startswith("By regression, approval is 10.0 points less common")
+    assert len(race["findings"]) + race["more_findings"] == 8
+
+
+def test_the_widest_gap_passing_to_another_attribute_is_no_drift():
+    before = {"evaluated": "Monday", "gap": 0.101, "gap.race": 0.101, "gap.age": -0.1}
+    now = before | {"gap": -0.1, "gap.race": 0.099}
+    assert _steadiness(before, now, DriftBounds()).passed
+    assert "by age" in _steadiness(before, now | {"gap.age": 0.1}, DriftBounds()).message
 
 
 def test_three_blank_cells_move_no_headline_and_no_weight_is_claimed(workspace):
