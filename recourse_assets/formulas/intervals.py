@@ -20,7 +20,7 @@ INTERVAL = np.dtype([("low", float), ("high", float), ("blank", bool)], align=Tr
 _LARGEST = sys.float_info.max
 _SMALLEST = 5e-324
 _LOWEST_RATE = float(np.nextafter(-1.0, 0.0))
-_WOBBLE = 5e-13
+_LIBRARY_ROUNDING = 5e-13
 """More than the C library's rounding can take log, exp, powers and annuities out of order."""
 
 _operate = kernel(ops.operate)
@@ -102,6 +102,6 @@ def _image(
         value = _operate(op, a_high if corner & 1 else a_low, b_high if corner & 2 else b_low)
         low, high = min(low, value), max(high, value)
     if op >= ops.LOG:
-        low *= 1 - _WOBBLE if low > 0 else 1 + _WOBBLE
-        high *= 1 + _WOBBLE if high > 0 else 1 - _WOBBLE
+        low *= 1 - _LIBRARY_ROUNDING if low > 0 else 1 + _LIBRARY_ROUNDING
+        high *= 1 + _LIBRARY_ROUNDING if high > 0 else 1 - _LIBRARY_ROUNDING
     return -high if either_sign else low, high, undefined

@@ -213,10 +213,11 @@ def _follow(
     last, steps = cell if axes[moved].levels else places[moved].last, 0
     while nodes[node].input != NONE:
         column = nodes[node].input
-        at, has_levels = cell if column == moved else places[column].cell, axes[column].levels
+        asked = cell if column == moved else places[column].cell
+        has_levels = axes[column].levels
         if column == moved and not has_levels and cell <= nodes[node].cell:
             last = min(last, nodes[node].cell)
-        node, steps = child_for(nodes[node], at, has_levels, left_levels), steps + 1
+        node, steps = child_for(nodes[node], asked, has_levels, left_levels), steps + 1
     return node, last, steps
 
 

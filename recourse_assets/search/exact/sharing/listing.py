@@ -45,15 +45,15 @@ def list_leaves(forest: Forest, axes: Records, lists: Lists, sharing: Sharing, s
             node = NONE
             while depth and node == NONE:
                 fork = forks[depth - 1]
-                at = nodes[fork.node]
-                span = spans[at.input]
+                parent = nodes[fork.node]
+                span = spans[parent.input]
                 if fork.end == fork.last:
                     span.first, span.last, depth = fork.first, fork.last, depth - 1
                     continue
                 visited += 1
                 span.first = fork.start = fork.end + 1
-                levels = axes[at.input].levels
-                child, fork.end = _piece(at, levels, left_levels, cells, fork.start, fork.last)
+                levels = axes[parent.input].levels
+                child, fork.end = _piece(parent, levels, left_levels, cells, fork.start, fork.last)
                 span.last = fork.end
                 price = fork.price - prices[min(max(span.near, fork.first), fork.last)]
                 price += prices[min(max(span.near, span.first), span.last)]

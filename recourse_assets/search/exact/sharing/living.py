@@ -102,7 +102,7 @@ def shorten(lists: Lists, sharing: Sharing, depth: int) -> int:
                 copy.value, copy.first = leaf.value, gates_end
                 for place in range(np.uint64(leaf.first), np.uint64(leaf.stop)):
                     gates[np.uint64(gates_end)] = gate = gates[place]
-                    gates_end += gate > passed[np.uint32(sharing.gates[gate].side)]
+                    gates_end += gate > passed[sharing.gates[gate].side]
                 copy.stop, leaves_end = gates_end, leaves_end + 1
         start = stop
     own.first, own.stop, own.size = own.stop, trees_end, leaves_end - own.leaves_end

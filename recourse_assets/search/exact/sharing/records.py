@@ -17,6 +17,8 @@ MOST_ENTRIES = 2**24
 LEAST_ROOM = 2**16
 COPIES = 4
 """Room for the root's list and the ever shorter ones below it, in sizes of the whole model."""
+CHAIN_END = 2**32 - 1
+"""Further out than any gate, so a walk up to a gate needs no other test."""
 
 # The slots of an input that a box holds, with the corner's. Tolls were last set for `priced_*`.
 SPAN = record(first=int, near=int, last=int, priced_first=int, priced_last=int)
@@ -28,7 +30,7 @@ LEAF = record(value=float, first=np.uint32, stop=np.uint32)
 STANDING = record(corner=int, stop=int)
 # `step` is the gain credited to passing a gate. `own` is the part from the tree in hand, whose
 # gates on one side are chained by `further`. `room` is the part of its toll that gains don't repay.
-GATE = record(step=float, own=float, room=float, further=np.int32, side=np.int32)
+GATE = record(step=float, own=float, room=float, further=np.uint32, side=np.uint32)
 # A node whose input's slots, `first` to `last`, go several ways. The walk is in `start` to `end`.
 FORK = record(node=int, first=int, last=int, start=int, end=int, price=float)
 # `weight` turns a gain in the fold's margin into one in the model's.
@@ -104,7 +106,7 @@ def sharing_for(model: Model, forest: Forest, work: Work, lists: Lists) -> Shari
         alive=np.empty(len(lists.leaves) + 1, dtype=np.uint32),
         standings=np.empty(len(forest.roots), dtype=STANDING),
         folds=np.empty(len(model.bases), dtype=FOLD),
-        chains=np.full(2 * inputs, -1),
+        chains=np.full(2 * inputs, CHAIN_END, dtype=np.uint32),
         scratch=np.empty(2 * inputs + 1, dtype=np.uint32),
         forks=np.empty(forest.depth + 1, dtype=FORK),
         free_gains=np.empty(len(model.computed)),

@@ -10,9 +10,9 @@ import numpy as np
 from recourse_assets.arrays import Floats, Ints
 from recourse_assets.compiling import kernel, subroutine
 from recourse_assets.search.exact.boxes import nearest
-from recourse_assets.search.exact.records import NONE, Box, Records
+from recourse_assets.search.exact.records import Box, Records
 from recourse_assets.search.exact.sharing.living import MOVES
-from recourse_assets.search.exact.sharing.records import Lists, Sharing
+from recourse_assets.search.exact.sharing.records import CHAIN_END, Lists, Sharing
 
 FORGETTING = 0.3
 WORK_A_BETTER_LEAF = 70
@@ -27,7 +27,7 @@ def build_steps(lists: Lists, sharing: Sharing, depth: int, least_gain: float) -
     for index in range(own.stop - own.first):
         standing = sharing.standings[index]
         first = standing.stop
-        while alive[first - 1] != standing.corner:
+        while alive[np.uint64(first - 1)] != standing.corner:
             first -= 1
         if first == standing.stop:
             continue
@@ -36,7 +36,7 @@ def build_steps(lists: Lists, sharing: Sharing, depth: int, least_gain: float) -
         weight = sharing.folds[lists.trees[own.first + index].fold].weight
         # Leaves that need one move leave no choice, so they go first, and may cover the others.
         for several in range(2):
-            for entry in range(first, standing.stop):
+            for entry in range(np.uint64(first), np.uint64(standing.stop)):
                 leaf = leaves[alive[entry]]
                 moves = (sums[leaf.stop] - sums[leaf.first]) & (MOVES - 1)
                 if (moves > 1) != several:
@@ -54,7 +54,7 @@ def build_steps(lists: Lists, sharing: Sharing, depth: int, least_gain: float) -
                 if lacking > 0:
                     _raise(gates, chains, roomiest, lacking)
         for side in range(len(chains)):
-            chains[side] = NONE
+            chains[side] = CHAIN_END
     return WORK_A_BETTER_LEAF * better
 
 
@@ -72,29 +72,29 @@ def note_repaid(box: Box, options: Records, notes: Records, repaid: Floats, rate
 @kernel
 def _height(gates: Records, chains: Ints, gate: int) -> float:
     """Of the tree's own stair at a gate."""
-    height, at = 0.0, chains[gates[gate].side]
-    while at != NONE and at <= gate:
-        height, at = height + gates[at].own, gates[at].further
+    height, link = 0.0, chains[gates[gate].side]
+    while link <= gate:
+        height, link = height + gates[link].own, gates[link].further
     return height
 
 
 @kernel
 def _raise(gates: Records, chains: Ints, gate: int, amount: float) -> None:
     """Raise the tree's stair at a gate. Further out, only what is then lower rises with it."""
-    before, at = NONE, chains[gates[gate].side]
-    while at != NONE and at < gate:
-        before, at = at, gates[at].further
-    if at != gate:
-        gates[gate].own, gates[gate].further = 0.0, at
-        if before == NONE:
+    before, link = CHAIN_END, chains[gates[gate].side]
+    while link < gate:
+        before, link = link, gates[link].further
+    if link != gate:
+        gates[gate].own, gates[gate].further = 0.0, link
+        if before == CHAIN_END:
             chains[gates[gate].side] = gate
         else:
             gates[before].further = gate
     gates[gate].own += amount
     gates[gate].step += amount
-    at = gates[gate].further
-    while at != NONE and amount > 0:
-        absorbed = min(amount, gates[at].own)
-        gates[at].own -= absorbed
-        gates[at].step -= absorbed
-        amount, at = amount - absorbed, gates[at].further
+    link = gates[gate].further
+    while link != CHAIN_END and amount > 0:
+        absorbed = min(amount, gates[link].own)
+        gates[link].own -= absorbed
+        gates[link].step -= absorbed
+        amount, link = amount - absorbed, gates[link].further
