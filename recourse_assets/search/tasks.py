@@ -6,12 +6,33 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from recourse_assets.arrays import Floats, Mask
+from recourse_assets.arrays import Floats, Ints, Mask
 from recourse_assets.decision.approval import Aim
 from recourse_assets.decision.limits import Limits
 
 Tick = Callable[[int], None]
 """Told how many more people are done."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ledger:
+    """The work that each person's searches have taken. A selection writes to the same totals."""
+
+    totals: Ints
+    rows: Ints
+
+    @classmethod
+    def empty(cls, people: int) -> Self:
+        return cls(np.zeros(people, dtype=np.int64), np.arange(people))
+
+    def spent(self, person: int) -> int:
+        return int(self.totals[self.rows[person]])
+
+    def charge(self, person: int, work: int) -> None:
+        self.totals[self.rows[person]] += work
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.totals, self.rows[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +43,14 @@ class Task:
     limits: Limits
     taken: Mask
     """(people, earlier plans, features): a new plan may not change all of an earlier one's."""
+    ledger: Ledger
     prepared: dict["Searcher", Any] = field(default_factory=dict, init=False, repr=False)
     """What a searcher keeps between its searches for a lone person."""
 
     @classmethod
     def of(cls, start: Floats, limits: Limits) -> Self:
-        return cls(start, limits, np.zeros((len(start), 0, start.shape[1]), dtype=bool))
+        taken = np.zeros((len(start), 0, start.shape[1]), dtype=bool)
+        return cls(start, limits, taken, Ledger.empty(len(start)))
 
     def __len__(self) -> int:
         return len(self.start)
@@ -36,7 +59,7 @@ class Task:
         start = self.start[rows]
         if len(start) == len(self) == 1:
             return self
-        return type(self)(start, self.limits[rows], self.taken[rows])
+        return type(self)(start, self.limits[rows], self.taken[rows], self.ledger[rows])
 
 
 @dataclass(frozen=True, eq=False)

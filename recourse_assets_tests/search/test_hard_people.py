@@ -174,10 +174,18 @@ def test_the_default_limit_counts_work_and_another_limit_lifts_it(monkeypatch, n
         assert_proves_the_best(case.plans(**limit), case.best())
 
 
-def test_twenty_alternatives_take_under_four_times_the_work_of_one():
-    settings, goal = case_of("linear").data.config.plans, driving.Goal(driving.BARE_CUTOFF)
-    total = sum(driving.Effort.of(settings, goal, earlier).work for earlier in range(20))
-    assert total < 4 * driving.WORK_LIMIT
+def test_a_persons_later_searches_get_only_what_the_earlier_ones_left(monkeypatch):
+    monkeypatch.setattr(driving, "WORK_LIMIT", 20_000)
+    case, options = case_of("boosted").first(16), {"alternatives": 3, "margin": 0.02}
+    plans = case.plans(**options)
+    pd.testing.assert_frame_equal(plans, case.plans(**options, threads=3))
+
+    limits = []
+    monkeypatch.setattr(driving._Search, "_improve", lambda _, limit: limits.append(limit) or 0)
+    unproven = case.people[plans["status"] == "best_found"].head(1)
+    replace(case, people=unproven).plans(**options)
+    assert limits[0] == 20_000
+    assert 0 < sum(limits[1:]) < 10_000
 
 
 def test_warming_up_leaves_nothing_to_compile(shared_bound):

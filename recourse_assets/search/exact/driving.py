@@ -24,9 +24,12 @@ from recourse_assets.search.exact.records import NONE, Menu, Model, Shortlist, W
 from recourse_assets.search.exact.shared_boxes import advance_shared
 from recourse_assets.search.exact.sharing.records import Lists, Sharing, lists_for, sharing_for
 from recourse_assets.search.exact.tree_boxes import advance_masks
+from recourse_assets.search.tasks import Ledger
 
 WORK_LIMIT = 15 * 10**8
-"""For a search with no other limit. A step of work takes about a nanosecond."""
+"""For a person's first search, with no other limit. A step of work takes about a nanosecond."""
+LIMITS_A_PERSON, LEAST_SHARE = 1.5, 0.02
+"""A later search gets the share of its limit that the person has left of so many, or the least."""
 EASY_WORK = 10**6
 MANY_OPTIONS = 2000
 """The shared bound weighs every option in every box, so with more the masks get longer."""
@@ -54,7 +57,7 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Effort:
+class Allowance:
     """The limits on one person's search."""
 
     nodes: int
@@ -62,30 +65,40 @@ class Effort:
     work: int
 
     @classmethod
-    def of(cls, settings: PlanSettings, goal: Goal, earlier_plans: int) -> Self:
-        """By default later searches get less, so that all of a person's don't add up to much."""
+    def of(cls, settings: PlanSettings, goal: Goal) -> Self:
         if settings.node_limit or settings.time_limit:
             nodes = min(int(settings.node_limit or NO_LIMIT), NO_LIMIT)
             return cls(nodes, settings.time_limit or np.inf, NO_LIMIT)
-        return cls(NO_LIMIT, np.inf, WORK_LIMIT // (1 + earlier_plans if goal.aim else 4))
+        return cls(NO_LIMIT, np.inf, WORK_LIMIT if goal.aim else WORK_LIMIT // 4)
+
+    def work_after(self, spent: float) -> int:
+        """For a person whose earlier searches have taken `spent`."""
+        return int(self.work * max(1 - spent / (LIMITS_A_PERSON * WORK_LIMIT), LEAST_SHARE))
 
 
 def search_menu(
-    prepared: Prepared, menu: Menu, goal: Goal, effort: Effort, stop: Event
+    prepared: Prepared, menu: Menu, goal: Goal, allowance: Allowance, ledger: Ledger, stop: Event
 ) -> Shortlist:
     """Search for each person in turn. Once `stop` is set the result is of no use."""
-    return _Search(prepared, menu, goal, effort, stop).run()
+    return _Search(prepared, menu, goal, allowance, ledger, stop).run()
 
 
 def compile_kernels(prepared: Prepared, menu: Menu) -> None:
-    _Search(prepared, menu, Goal(BARE_CUTOFF), Effort(0, 0, 0), Event()).compile()
+    goal, nothing = Goal(BARE_CUTOFF), Allowance(0, 0, 0)
+    _Search(prepared, menu, goal, nothing, Ledger.empty(0), Event()).compile()
 
 
 class _Search:
     def __init__(
-        self, prepared: Prepared, menu: Menu, goal: Goal, effort: Effort, stop: Event
+        self,
+        prepared: Prepared,
+        menu: Menu,
+        goal: Goal,
+        allowance: Allowance,
+        ledger: Ledger,
+        stop: Event,
     ) -> None:
-        self.prepared, self.effort, self.stop = prepared, effort, stop
+        self.prepared, self.allowance, self.ledger, self.stop = prepared, allowance, ledger, stop
         self.model, self.work = prepared.model, _workspace(prepared.model, menu, goal)
         self.found, self.state = _empty_shortlist(menu, goal), self.work.state[0]
         self.arguments = self.model, menu, self.work, self.found
@@ -96,8 +109,8 @@ class _Search:
     def run(self) -> Shortlist:
         state, people = self.state, len(self.found.nodes)
         while state["person"] < people and not self.stop.is_set():
-            state["pause_person"], state["pause_nodes"] = people, self.effort.nodes
-            state["pause_spent"] = min(EASY_WORK, self.effort.work)
+            state["pause_person"], state["pause_nodes"] = people, self.allowance.nodes
+            state["pause_spent"] = min(EASY_WORK, self.allowance.work_after(np.inf))
             self.advance_plainly(*self.arguments)
             if state["person"] < people:
                 self._persevere(int(state["person"]))
@@ -110,45 +123,55 @@ class _Search:
             compile_for(descend, *self.arguments, self.prepared.forest, self._survey, 0)
 
     def _persevere(self, person: int) -> None:
-        state, effort = self.state, self.effort
-        if effort.seconds < np.inf:
+        state, seconds = self.state, self.allowance.seconds
+        if seconds < np.inf:
             self.compile()  # before the clock starts
-        deadline = time.monotonic() + effort.seconds
+        deadline = time.monotonic() + seconds
+        limit, spent = self.allowance.work_after(self.ledger.spent(person)), 0
         state["pause_person"], local_work, is_sharing = person + 1, 0, False
         sharing_from = NO_LIMIT
         if self.walks_trees:
             self._survey.draws[0] = 1
             sharing_from = EASY_WORK * int(self.work.notes["last"][-1]) // MANY_OPTIONS
-        while self._may_go_on(person, deadline):
-            state["pause_spent"] = min(state["spent"] + WORK_A_TURN, effort.work)
-            if is_sharing != (state["spent"] >= sharing_from):
+        while self._may_go_on(person, limit, deadline):
+            spent = int(state["spent"])  # The kernel clears it when the person is done.
+            state["pause_spent"] = min(spent + WORK_A_TURN, limit)
+            if is_sharing != (spent >= sharing_from):
                 is_sharing, state["depth"] = not is_sharing, NONE
-            if self.walks_trees and local_work < LOCAL_SHARE * (state["spent"] - LOCAL_FROM):
+            if self.walks_trees and local_work < LOCAL_SHARE * (spent - LOCAL_FROM):
                 local_work += WORK_A_DESCENT + self._descend(LAST_WORK)
             elif not is_sharing:
                 self.advance_plainly(*self.arguments)
             elif not advance_shared(*self.arguments, self.prepared.forest, *self._lists):
                 sharing_from = NO_LIMIT
         if state["person"] == person:
+            spent = int(state["spent"])
+            local_work += self._improve(min(LAST_WORK, limit))
             self._give_up(person)
+        self.ledger.charge(person, spent + local_work)
 
-    def _may_go_on(self, person: int, deadline: float) -> bool:
+    def _may_go_on(self, person: int, limit: int, deadline: float) -> bool:
         state = self.state
         return (
             state["person"] == person
-            and state["spent"] < self.effort.work
-            and self.found.nodes[person] < self.effort.nodes
+            and state["spent"] < limit
+            and self.found.nodes[person] < self.allowance.nodes
             and state["depth"] + 1 < len(self.work.boxes)
             and time.monotonic() < deadline
             and not self.stop.is_set()
         )
 
-    def _give_up(self, person: int) -> None:
-        """Improve the plan a last time, and note what no plan can cost less than."""
-        state, allowance = self.state, LAST_WORK
+    def _improve(self, limit: int) -> int:
+        """The last local search. Returns the work."""
+        spent = 0
         for _ in range(LAST_DESCENTS * self.walks_trees):
-            if allowance > 0 and not self.stop.is_set():
-                allowance -= self._descend(allowance)
+            if spent < limit and not self.stop.is_set():
+                spent += self._descend(limit - spent)
+        return spent
+
+    def _give_up(self, person: int) -> None:
+        """Note what no plan can cost less than, and go on to the next person."""
+        state = self.state
         least, boxes = state["cleared"], self.work.boxes[: state["depth"] + 1]
         if len(boxes):
             corners = np.clip(self.work.notes["home"], boxes["first"], boxes["last"])
@@ -158,8 +181,8 @@ class _Search:
             self.found.floor[person] = min(self.found.floor[person], least)
         state["person"], state["depth"], state["spent"] = person + 1, NONE, 0
 
-    def _descend(self, allowance: int) -> int:
-        return descend(*self.arguments, self.prepared.forest, self._survey, allowance)
+    def _descend(self, limit: int) -> int:
+        return descend(*self.arguments, self.prepared.forest, self._survey, limit)
 
     @cached_property
     def _lists(self) -> tuple[Lists, Sharing]:

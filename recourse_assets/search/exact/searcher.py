@@ -18,7 +18,7 @@ import numpy as np
 from recourse_assets.costs.base import AdditiveCost
 from recourse_assets.decision.approval import Aim, Decision
 from recourse_assets.decision.limits import limits_of
-from recourse_assets.search.exact.driving import Effort, Goal, compile_kernels, search_menu
+from recourse_assets.search.exact.driving import Allowance, Goal, compile_kernels, search_menu
 from recourse_assets.search.exact.menus import build_menu, menu_width
 from recourse_assets.search.exact.preparing import Prepared, prepare
 from recourse_assets.search.exact.records import Menu, Shortlist
@@ -78,14 +78,14 @@ class ExactSearcher:
 
     def _search(self, task: Task, goal: Goal, tick: Tick | None = None) -> Shortlist:
         model, data, stop = self._prepared.model, self.decision.data, Event()
-        effort = Effort.of(data.config.plans, goal, earlier_plans=task.taken.shape[1])
+        allowance = Allowance.of(data.config.plans, goal)
         share = ceil(len(task) / (1 if self.threads == 1 else CHUNKS_A_THREAD * self.threads))
         width = menu_width(model, data, task) if share > 1 else 0
         size = max(1, min(share, MENU_ENTRIES // (1 + width)))
 
         def search_chunk(first: int) -> Shortlist:
-            menu = self._menu(task[first : first + size])
-            return search_menu(self._prepared, menu, goal, effort, stop)
+            part = task[first : first + size]
+            return search_menu(self._prepared, self._menu(part), goal, allowance, part.ledger, stop)
 
         chunks = []
         with ThreadPoolExecutor(self.threads) as pool, ExitStack() as leaving:
