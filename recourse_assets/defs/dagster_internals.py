@@ -61,7 +61,10 @@ def _serve_the_report() -> None:
 
 def backfilled_with(context: dg.OpExecutionContext, asset: dg.AssetKey) -> set[str]:
     """The asset's partitions in the run's backfill, or in the first one if that is a retry."""
-    name = context.run.tags.get("dagster/root_backfill_id") or context.run.tags.get(BACKFILL_TAG)
+    # A run that is executed again after its backfill has ended loses the backfill's tags.
+    root = context.run.root_run_id
+    tags = (context.instance.get_run_by_id(root) or context.run).tags if root else context.run.tags
+    name = tags.get("dagster/root_backfill_id") or tags.get(BACKFILL_TAG)
     if not (backfill := name and context.instance.get_backfill(name)):
         return set()
     if not backfill.is_asset_backfill:

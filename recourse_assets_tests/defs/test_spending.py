@@ -1,7 +1,12 @@
 """Which launches buy, and which wait for the pool."""
 
-import pytest
+from types import SimpleNamespace
 
+import dagster as dg
+import pytest
+from dagster._core.test_utils import create_run_for_test
+
+from recourse_assets.defs.choosing import is_swept_along
 from recourse_assets.studies.catalogue import STUDIES
 from recourse_assets_tests.pipeline.steps import label
 
@@ -41,6 +46,19 @@ def test_only_a_launch_that_picks_a_paid_labeller_buys(paid, dagster, workspace,
     assert loopback_api.count == 20
     assert workspace.partition("claude").get("labelled_pairs").facts["labelled"] == 20
     assert "10 unpaid requests" in dagster.warnings("labels_complete")[place]
+
+
+def test_executing_a_left_out_run_again_picks_nothing(paid, dagster, workspace):
+    first = create_run_for_test(dagster.instance, tags=dagster.backfill("labelled_pairs", None))
+    job = dagster.definitions.resolve_job_def("label_and_plan")
+
+    def is_left_out(**lineage):
+        run = create_run_for_test(dagster.instance, **lineage)
+        context = SimpleNamespace(run=run, instance=dagster.instance, job_def=job)
+        return is_swept_along(context, dg.AssetKey("labelled_pairs"), workspace.partition("claude"))
+
+    assert is_left_out(root_run_id=first.run_id, parent_run_id=first.run_id)
+    assert not is_left_out()
 
 
 @pytest.mark.system
