@@ -1,6 +1,5 @@
 """`recourse run` and `recourse ui`."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -93,5 +92,4 @@ def ui(port: PortOption = 3000, config: ConfigOption = None) -> None:
     project = open_project(config)
     from recourse_assets.defs.serving import serve
 
-    project = replace(project, locations=project.locations.for_dagster())
     raise typer.Exit(serve(project, port, say))

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import dagster as dg
@@ -12,7 +12,8 @@ from filelock import FileLock
 from recourse_assets.defs.cluster.services import postgres_url, require_services
 from recourse_assets.errors import RecourseError
 from recourse_assets.storage.atomic import write_atomically
-from recourse_assets.storage.locations import DAGSTER_DATABASE, Locations
+from recourse_assets.storage.fingerprints import digest
+from recourse_assets.storage.locations import DAGSTER_DATABASE, Locations, read_as_url
 
 DEFAULTS = Path(__file__).with_name("dagster.yaml")
 DATABASES = ("history/runs.db", "history/runs/index.db", "schedules/schedules.db")
@@ -24,7 +25,7 @@ def open_instance(locations: Locations) -> dg.DagsterInstance:
     require_services(locations)
     if url := locations.dagster_database:
         os.environ[DAGSTER_DATABASE] = postgres_url(url, DAGSTER_DATABASE)
-    home = locations.home / "dagster"
+    home = _fit_for_urls(locations.home) / "dagster"
     home.mkdir(parents=True, exist_ok=True)
     os.environ.update(DAGSTER_HOME=str(home), DAGSTER_DISABLE_TELEMETRY="1")
     # Two first runs at once would both create Dagster's tables.
@@ -33,6 +34,19 @@ def open_instance(locations: Locations) -> dg.DagsterInstance:
         if not locations.dagster_database:
             _require_sound_databases(home)
         return dg.DagsterInstance.get()
+
+
+def _fit_for_urls(home: Path) -> Path:
+    """Dagster quotes no path in its URLs, so it gets a link to a home that needs quoting."""
+    if read_as_url(home) == home:
+        return home
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    link = cache / "recourse-assets" / digest(bytes(home))[:16]
+    for folder in (home, link.parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        link.symlink_to(home)
+    return link
 
 
 def _require_sound_databases(home: Path) -> None:

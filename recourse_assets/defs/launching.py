@@ -54,7 +54,7 @@ class RunSummary:
 class Launcher:
     def __init__(self, project: Project, watcher: Watcher) -> None:
         self._project, self._watcher = project, watcher
-        self._instance = open_instance(project.locations.for_dagster())
+        self._instance = open_instance(project.locations)
         self._idle: list[str] = []
 
     @cached_property

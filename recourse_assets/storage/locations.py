@@ -2,14 +2,12 @@
 
 import json
 import os
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 from urllib.parse import unquote
 
 from recourse_assets.errors import RecourseError
-from recourse_assets.storage.fingerprints import digest
 
 ARTIFACTS, LABEL_STORE = "RECOURSE_ARTIFACTS", "RECOURSE_LABEL_STORE"
 DAGSTER_DATABASE, BROKER = "RECOURSE_DAGSTER_DATABASE", "RECOURSE_BROKER"
@@ -40,18 +38,6 @@ class Locations:
             dagster_database=setting(DAGSTER_DATABASE),
             broker=setting(BROKER),
         )
-
-    def for_dagster(self) -> Self:
-        """Dagster quotes no path in its URLs, so it gets a link to a home that needs quoting."""
-        if read_as_url(self.home) == self.home:
-            return self
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        link = cache / "recourse-assets" / digest(bytes(self.home))[:16]
-        for folder in (self.home, link.parent):
-            folder.mkdir(parents=True, exist_ok=True)
-        with suppress(FileExistsError):
-            link.symlink_to(self.home)
-        return replace(self, home=link)
 
 
 def home_folder() -> Path:
