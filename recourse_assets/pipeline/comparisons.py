@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from recourse_assets.comparisons import graph
+from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.recipes import Recipe, storing
 from recourse_assets.pipeline.scope import Scope
@@ -40,7 +41,9 @@ def _graph(scope: Scope) -> Contents:
     )
 
 
-COMPARISON_GRAPH = Recipe(storing(_graph))
+COMPARISON_GRAPH = Recipe(
+    storing(_graph), skip=lambda scope: scope.get("synthetic_recourses").skipped
+)
 
 
 def _kept_or_grown(partition: Partition, recourses: Artifact) -> pd.DataFrame:
@@ -62,7 +65,17 @@ def _kept_or_grown(partition: Partition, recourses: Artifact) -> pd.DataFrame:
     return grown.edges()
 
 
+def stored_recourses(partition: Partition) -> pd.DataFrame:
+    return _unskipped(partition, "synthetic_recourses").table("recourses")
+
+
 def stored_pairs(partition: Partition, limit: int | None, start: int = 0) -> pd.DataFrame:
     """The graph's pairs from `start` up to `limit`, unlabelled."""
-    edges = partition.get("comparison_graph").table("edges").iloc[start:limit]
-    return graph.pairs_of(partition.get("synthetic_recourses").table("recourses"), edges)
+    edges = _unskipped(partition, "comparison_graph").table("edges").iloc[start:limit]
+    return graph.pairs_of(stored_recourses(partition), edges)
+
+
+def _unskipped(partition: Partition, asset: str) -> Artifact:
+    if (artifact := partition.get(asset)).skipped:
+        raise RecourseError(artifact.skipped)
+    return artifact

@@ -24,6 +24,10 @@ from recourse_assets.storage.artifacts import Contents
 _OUTDATED_SHARE = 0.25
 
 
+class _NothingToCompareError(RecourseError):
+    pass
+
+
 class _Frozen(BaseModel):
     format_version: Literal[1] = 1
     asked_for: int = 0
@@ -31,6 +35,14 @@ class _Frozen(BaseModel):
 
 
 def focused_contents(scope: Scope, series: str) -> Contents:
+    try:
+        return _contents(scope, series)
+    except _NothingToCompareError as error:
+        # A failure would hold back the plans under a distance or stated prices.
+        return Contents(skipped=str(error), facts={"notes": [str(error)]})
+
+
+def _contents(scope: Scope, series: str) -> Contents:
     data, wanted = stored_dataset(scope), scope.settings.comparisons.recourses
     chosen = stored_classifier(scope, data)
     decision = Decision(read_model(chosen.model, data, chosen.favourable), data)
@@ -60,7 +72,7 @@ def _grown(frozen: _Frozen, decision: Decision, wanted: int) -> str:
     new = [(first + family, *each) for family, *each in drawn if tuple(each) not in known]
     recourses = [*frozen.recourses, *new][:wanted]
     if len(recourses) < 2:
-        raise RecourseError(
+        raise _NothingToCompareError(
             f"Dataset {decision.data.name!r}: {len(people):,} training rows are declined, and "
             "fewer than two changes are open to them, so there is nothing to compare. Let a "
             'feature change, or set focus = "all" in its comparisons.'

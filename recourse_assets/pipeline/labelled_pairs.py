@@ -94,6 +94,8 @@ def _contents(scope: Scope, stopped: str | None) -> Contents:
         require_same_questions(scope)
     pairs = None
     if not isinstance(labeller, FileLabeller | RatersLabeller):
+        if reason := scope.get("comparison_graph").skipped:
+            return Contents(skipped=reason)
         pairs = stored_pairs(scope, labeller.max_pairs)
     with scope.project.label_store() as store:
         labels = read_labels(scope.labeller, labeller, stored_dataset(scope), pairs, store)

@@ -11,6 +11,7 @@ from recourse_assets.errors import RecourseError
 from recourse_assets.labelling.estimates import Estimate
 from recourse_assets.labelling.known_answers import Marks, certain_pairs, marks_for
 from recourse_assets.labelling.labellers import buy_labels, estimate, read_labels, read_votes
+from recourse_assets.pipeline.comparisons import stored_recourses
 from recourse_assets.pipeline.direct import up_to_date
 from recourse_assets.pipeline.orphans import model_of
 from recourse_assets.pipeline.partition import Partition
@@ -27,7 +28,8 @@ class LabellerCheck:
     @classmethod
     def of(cls, partition: Partition, count: int) -> Self:
         labeller = model_of(partition).model_copy(update=_ONCE_IN_EACH_ORDER)
-        recourses = up_to_date(partition, "synthetic_recourses").table("recourses")
+        up_to_date(partition, "synthetic_recourses")
+        recourses = stored_recourses(partition)
         data = stored_dataset(partition)
         pairs = certain_pairs(recourses, data, count)
         return cls(partition, (partition.labeller, labeller, data, pairs))

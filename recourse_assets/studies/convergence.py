@@ -16,6 +16,7 @@ from recourse_assets.costs.base import Cost
 from recourse_assets.costs.distances import distance
 from recourse_assets.datasets.dataset import Dataset
 from recourse_assets.evaluation.audit import Audit, audit
+from recourse_assets.pipeline.comparisons import stored_recourses
 from recourse_assets.pipeline.project import RECORDED
 from recourse_assets.studies import drawing
 from recourse_assets.studies.context import StudyContext
@@ -68,7 +69,7 @@ def run(context: StudyContext, size: Size) -> StudyResult:
 
 
 def _recourses(context: StudyContext, judge: Judge, data: Dataset, size: Size) -> pd.DataFrame:
-    stored = context.partition_with_graph(data).get("synthetic_recourses").table("recourses")
+    stored = stored_recourses(context.partition_with_graph(data))
     return stored.head(size.recourses_bought if judge.paid else size.recourses)
 
 

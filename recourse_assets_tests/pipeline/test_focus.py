@@ -9,7 +9,7 @@ from recourse_assets.pipeline.pricing import stored_model
 from recourse_assets.pipeline.recipes import materialise
 from recourse_assets.pipeline.tables import stored_dataset
 from recourse_assets_tests.fake_anthropic import KEY, FakeAnthropic
-from recourse_assets_tests.pipeline.steps import label
+from recourse_assets_tests.pipeline.steps import label, rebuilt
 
 
 @pytest.fixture
@@ -74,6 +74,19 @@ def test_nothing_to_ask_is_refused_with_the_way_out(focused):
         focused.set(f"datasets.loans.features.{name}.action", "fixed")
     result = focused.recourse("pairs", "--dataset", "loans", "--out", "pairs.csv")
     assert (result.code, 'focus = "all"' in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [{"features.savings.action": "fixed", "features.debts.action": "fixed"}, {"cutoff": 1e-9}],
+    ids=["nothing may move", "nobody is declined"],
+)
+def test_nothing_to_ask_does_not_stop_plans_under_a_distance(focused, edits):
+    for key, value in edits.items():
+        focused.set(f"datasets.loans.{key}", value)
+    rebuilt(partition := focused.partition())
+    assert "nothing to compare" in partition.get("labelled_pairs").skipped
+    assert partition.get("history").facts["people"] == 600
 
 
 def test_stated_prices_are_the_prior_of_a_learned_cost(workspace):
