@@ -15,7 +15,7 @@ from recourse_assets.defs.deployment import Deployment
 from recourse_assets.defs.jobs import staleness_marked
 from recourse_assets.defs.partitions import partition_key
 from recourse_assets.pipeline.graph import STEPS
-from recourse_assets.pipeline.staleness import file_stamps, stale_artifacts
+from recourse_assets.pipeline.staleness import outside_changes, stale_artifacts
 from recourse_assets.pipeline.step import Check
 from recourse_assets.storage.artifacts import Verdict
 from recourse_assets.storage.fingerprints import fingerprint
@@ -42,7 +42,7 @@ def staleness_sensor(deployment: Deployment) -> dg.SensorDefinition:
         last_built = max((event.timestamp for event in built if event), default=0)
         if time.time() - last_built < SECONDS_OF_CALM:
             return dg.SensorResult(skip_reason="Assets are being materialised.")
-        seen = fingerprint(loading, last_built, file_stamps(project))
+        seen = fingerprint(loading, last_built, outside_changes(project))
         if seen == before.get("seen"):
             return dg.SensorResult(skip_reason="Nothing has changed.")
         stale = {"/".join(key): reason for key, reason in stale_artifacts(project).items()}

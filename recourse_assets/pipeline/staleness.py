@@ -1,7 +1,8 @@
 """What a run would build again, found without building, buying or fetching anything."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from recourse_assets.pipeline import graph
 from recourse_assets.pipeline.graph import STEPS, assets_per
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.project import Project
-from recourse_assets.pipeline.recipes import fingerprint_of
+from recourse_assets.pipeline.recipes import fingerprint_of, recipe_of
 from recourse_assets.pipeline.scope import Scope
 from recourse_assets.pipeline.tables import READ_FROM, read_from
 from recourse_assets.storage.artifacts import Artifact, Key
@@ -37,7 +38,8 @@ def stale_artifacts(project: Project) -> dict[Key, str]:
         if artifact := partition.find(asset):
             scope = Scope.of(partition, asset)
             if change := _own_change(scope, artifact) or _inherited(partition, artifact, stale):
-                stale[artifact.key] = change
+                kept = _stays_as_drawn(scope, artifact)
+                stale[artifact.key] = replace(change, files=frozenset()) if kept else change
             if not STEPS[asset].on_request:
                 shown.append(artifact)
     reasons = {key: change.reason for key, change in stale.items()}
@@ -49,8 +51,20 @@ def stale_artifacts(project: Project) -> dict[Key, str]:
     return reasons
 
 
-def file_stamps(project: Project) -> list[Any]:
-    """Changes when a file that the config names is saved, and costs far less than reading them."""
+def outside_changes(project: Project) -> list[Any]:
+    """Differs once a file is saved or a rater answers, and is far cheaper than finding out more."""
+    return [_file_stamps(project), _ratings(project)]
+
+
+def _ratings(project: Project) -> list[Any]:
+    config = project.config
+    if not (names := [name for name, each in config.labellers.items() if each.kind == "raters"]):
+        return []
+    with project.label_store() as store:
+        return [store.ratings(data, name).standing() for data in config.datasets for name in names]
+
+
+def _file_stamps(project: Project) -> list[tuple[int, int]]:
     config = project.config
     paths = [*_paths(dict(config.datasets))] + [
         label_file(labeller, dataset)
@@ -94,13 +108,21 @@ def _own_change(scope: Scope, artifact: Artifact) -> _Change | None:
     return _Change("Its settings, its inputs or its code have changed.", everything)
 
 
+def _stays_as_drawn(scope: Scope, artifact: Artifact) -> bool:
+    """Recourses that follow the plans are frozen: a new table or model changes only their note."""
+    if scope.step.name == "synthetic_recourses" and graph.focuses_on_plans(scope):
+        with suppress(RecourseError):
+            return bool(artifact.facts.get("series") == recipe_of(scope.step).also(scope))
+    return False
+
+
 def _change_of_sources(scope: Scope, artifact: Artifact) -> _Change | None:
     then, now = artifact.facts.get(READ_FROM, {}), read_from(scope)
     unfrozen = frozenset(artifact.manifest.digests) - {graph.REFERENCE}
     if then.get("settings") != now["settings"]:
         return _Change("Its settings or its code have changed.", unfrozen)
     if then["table"] != now["table"]:
-        return _Change("The table's file has changed.", unfrozen)
+        return _Change("The table has changed.", unfrozen)
     if then["applicants"] != now["applicants"]:
         scores = {graph.RECORDED_SCORES} if scope.settings.recorded_score else set()
         return _Change("The applicants have changed.", frozenset(_PEOPLE | scores))
@@ -114,7 +136,7 @@ def _inherited(
         return None
     for each in STEPS[artifact.key[0]].inputs_for(partition):
         change = stale.get(partition.key(each.asset))
-        if change and (each.files is None or change.files.intersection(each.files)):
+        if change and change.files.intersection(each.files or change.files):
             reason = f"It follows {each.asset}, which is out of date."
             return _Change(reason, frozenset(artifact.manifest.digests))
     return None

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from recourse_assets.arrays import Ints
+from recourse_assets.config.sources import Query, Source
 from recourse_assets.datasets.dataset import Dataset, People
 from recourse_assets.datasets.loading import (
     dataset_from_cells,
@@ -28,7 +29,7 @@ from recourse_assets.pipeline.recipes import Recipe, fingerprint_of, refresh
 from recourse_assets.pipeline.references import frozen_reference
 from recourse_assets.pipeline.scope import Scope
 from recourse_assets.storage.artifacts import Artifact, Contents
-from recourse_assets.storage.fingerprints import file_digest
+from recourse_assets.storage.fingerprints import file_digest, fingerprint
 
 READ_FROM = "read_from"
 OTHER_GROUPS = "groups."
@@ -36,7 +37,7 @@ OTHER_GROUPS = "groups."
 
 
 def _raw_dataset(scope: Scope) -> Artifact:
-    name, config = scope.dataset, scope.settings
+    name, config, origin = scope.dataset, scope.settings, read_from(scope)
     table = snapshot(table_source(name, config), config.format, table_columns(config))
     source = config.applicants_source
     applicants = snapshot(source, config.format, people_columns(config)) if source else None
@@ -44,21 +45,27 @@ def _raw_dataset(scope: Scope) -> Artifact:
     reference = frozen_reference(scope, read)
 
     def build() -> Contents:
-        origin, data = read_from(scope), with_reference(read(), reference)
+        data = with_reference(read(), reference)
         people = people_from_cells(applicants.table(), data) if applicants else population(data)
         contents = _contents(data, people)
         return replace(contents, facts={**contents.facts, READ_FROM: origin})
 
-    return refresh(scope, build, reference, table.digest, applicants and applicants.digest)
+    return refresh(scope, build, origin, reference, table.digest, applicants and applicants.digest)
 
 
 def read_from(scope: Scope) -> dict[str, str | None]:
     """What can be watched for changes without fetching any rows."""
     sources = {"table": scope.settings.table_source, "applicants": scope.settings.applicants_source}
     return {"settings": fingerprint_of(scope)} | {
-        name: file_digest(source) if isinstance(source, Path) and not source.is_dir() else None
-        for name, source in sources.items()
+        name: _mark_of(source) if source else None for name, source in sources.items()
     }
+
+
+def _mark_of(source: Source) -> str:
+    """What a local file holds. Of any other source, only which one it is."""
+    if isinstance(source, Path) and not source.is_dir():
+        return file_digest(source)
+    return fingerprint(source if isinstance(source, Query) else str(source))
 
 
 RAW_DATASET = Recipe(_raw_dataset)

@@ -1,10 +1,14 @@
+import sqlite3
+from contextlib import closing
+
 import pandas as pd
 import pytest
 
 from recourse_assets.defs import staleness
 from recourse_assets.pipeline.partition import Partition
 from recourse_assets.pipeline.recipes import materialise
-from recourse_assets.pipeline.staleness import stale_artifacts
+from recourse_assets.pipeline.staleness import outside_changes, stale_artifacts
+from recourse_assets.storage.fingerprints import fingerprint
 from recourse_assets_tests.pipeline.steps import rebuilt
 from recourse_assets_tests.workspace import loans
 
@@ -27,6 +31,40 @@ def test_what_is_called_stale_is_what_a_run_builds_again(workspace):
         assert stale == rebuilt(workspace.partition())
         sizes.append(len(stale))
     assert sizes == [0, 2, 1, 4, 6]
+
+
+def test_another_query_is_stale_until_it_is_read_even_with_the_same_rows(workspace, monkeypatch):
+    with closing(sqlite3.connect("today.db")) as database:
+        loans(40, seed=1).to_sql("today", database, index=False)
+    monkeypatch.setenv("WAREHOUSE", "sqlite:///today.db")
+    materialise(workspace.partition(), "raw_dataset")
+    for query in ("select * from today", "select * from today where debts >= 0"):
+        workspace.set("datasets.loans.applicants_sql", {"url_env": "WAREHOUSE", "query": query})
+        partition = workspace.partition()
+        assert [*stale_artifacts(partition.project).values()] == ["The applicants have changed."]
+        materialise(partition, "raw_dataset")
+        assert not stale_artifacts(partition.project)
+
+
+def test_a_night_leaves_the_labels_of_frozen_pairs_fresh(workspace):
+    workspace.set("datasets.loans.comparisons.focus", "plans")
+    labelling = ["synthetic_recourses", "comparison_graph", "labelled_pairs"]
+    rebuilt(partition := workspace.partition(), ["raw_dataset", "classifier", *labelling])
+    workspace.write_table(loans(700))
+    rebuilt(partition, ["raw_dataset", "classifier"])
+    stale = {key[0] for key in stale_artifacts(partition.project)}
+    assert stale == rebuilt(partition, labelling) == {"synthetic_recourses"}
+
+
+def test_a_raters_answer_is_noticed(workspace):
+    workspace.set("labellers.staff", {"kind": "raters", "raters": ["one"]})
+    rebuilt(partition := workspace.partition("staff"), ["raw_dataset", "labelled_pairs"])
+    before = fingerprint(outside_changes(project := partition.project))
+    assert fingerprint(outside_changes(project)) == before
+    with project.label_store() as store:
+        store.ratings("loans", "staff").give("one", "pair", "a", "{}")
+    assert fingerprint(outside_changes(project)) != before
+    assert list(stale_artifacts(project)) == [("labelled_pairs", "loans", "staff")]
 
 
 @pytest.mark.quick
