@@ -74,5 +74,5 @@ def see_what_is_stale(page, ui):
     page.goto("/assets/fairness_allocation?view=checks")
     expect(page.get_by_text("Stale. Its settings")).to_be_visible()
     page.goto("/assets/fairness_allocation?view=lineage&lineageScope=neighbors")
-    for checks in ("3 / 3 Passed", "0 / 1 Passed", "1 / 2 Passed"):  # Plans, allocation, history.
+    for checks in ("3 / 3 Passed", "0 / 1 Passed", "2 / 3 Passed"):  # Plans, allocation, history.
         expect(page.get_by_text(checks)).to_be_visible()
