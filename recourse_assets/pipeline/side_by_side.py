@@ -57,7 +57,7 @@ def side_by_side(
                 yield lost(first.name, code)
     finally:
         for each in running.values():
-            each.process.terminate()
+            each.process.kill()  # It would ignore SIGTERM if this process does.
             each.process.join()
 
 

@@ -34,9 +34,11 @@ def mistaken(watcher):
     raise RecourseError("No such table.")
 
 
-def endless(watcher):
+def stubborn(sign, watcher):
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     yield os.getpid()
-    time.sleep(600)
+    time.sleep(60)
+    sign.touch()
 
 
 def results_of(works, seen):
@@ -53,13 +55,14 @@ def test_works_overlap_and_are_told_in_order_even_if_one_is_killed(tmp_path):
     assert seen == [("waiting", 1, 2)]
 
 
-def test_a_mistake_is_raised_and_leaving_ends_the_processes():
+def test_a_mistake_is_raised_and_leaving_ends_the_processes(tmp_path):
     with pytest.raises(RecourseError, match="No such table"):
         list(results_of({"a": mistaken}, []))
-    results = results_of({"a": endless}, [])
+    results = results_of({"a": partial(stubborn, tmp_path / "sign")}, [])
     process = next(results)
     results.close()
     assert not psutil.pid_exists(process)
+    assert not (tmp_path / "sign").exists()
 
 
 def test_new_datasets_side_by_side_give_what_one_process_gives(workspace):
