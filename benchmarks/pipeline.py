@@ -65,8 +65,8 @@ def beside(release: Path, folder: Path) -> None:
         variables = {"PYTHONPATH": str(checkouts[name]), "RECOURSE_HOME": home}
         return measure(f"{title}: {name}", folder, command, **variables)
 
-    for name in checkouts:
-        run("warm-up, which compiles the search", name, f"warm-{name}", ("german",))
+    for name in checkouts:  # One model is linear and one has trees, and each has its kernels.
+        run("warm-up, which compiles the search", name, f"warm-{name}", ("german", "heloc"))
     for title in ("first run", "unchanged run"):
         before, now = (run(title, name, name, DATASETS) for name in checkouts)
         print("{}: {:.2f} of the release's time, {:.2f} of its CPU".format(title, *now / before))
