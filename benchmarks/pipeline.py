@@ -23,6 +23,8 @@ from recourse_assets_tests.fake_anthropic import KEY, FakeAnthropic
 from recourse_assets_tests.workspace import RECOURSE, Workspace, loans
 
 DATASETS = ("adult", "german", "heloc")
+ROUNDS = 3
+"""The two take turns, as a shared machine's speed drifts."""
 PR_SET_CHILD_SUBREAPER = 36
 LABELS_ALONE = """
 from recourse_assets.pipeline import partition, project, recipes
@@ -68,9 +70,14 @@ def beside(release: Path, folder: Path) -> None:
     for name in checkouts:  # One model is linear and one has trees, and each has its kernels.
         run("warm-up, which compiles the search", name, f"warm-{name}", ("german", "heloc"))
     for title in ("first run", "unchanged run"):
-        before, now = (run(title, name, name, DATASETS) for name in checkouts)
-        print("{}: {:.2f} of the release's time, {:.2f} of its CPU".format(title, *now / before))
-    print_differences(*(ArtifactStore(str(folder / name / "artifacts")) for name in checkouts))
+        rounds = [
+            [run(title, name, f"{name}-{number}", DATASETS) for name in checkouts]
+            for number in range(ROUNDS)
+        ]
+        ratios = np.median([now / before for before, now in rounds], axis=0)
+        print("{}: {:.2f} of the release's time, {:.2f} of its CPU".format(title, *ratios))
+    homes = (folder / f"{name}-0" for name in checkouts)
+    print_differences(*(ArtifactStore(str(home / "artifacts")) for home in homes))
 
 
 def print_differences(release: ArtifactStore, now: ArtifactStore) -> None:

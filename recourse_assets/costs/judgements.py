@@ -76,7 +76,8 @@ def encode_labels(pairs: pd.DataFrame, columns: Mapping[str, Typed]) -> EncodedL
 
 def bradley_terry(logits: Floats, chances: Floats) -> tuple[Floats, Floats]:
     """Each pair's cross-entropy and its derivative, where P(A is harder) = sigmoid(logit)."""
-    return np.logaddexp(0, logits) - chances * logits, expit(logits) - chances
+    softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))  # `logaddexp` is slow.
+    return softplus - chances * logits, expit(logits) - chances
 
 
 def a_minus_b(values: Floats) -> Floats:

@@ -1,47 +1,35 @@
 """Keeping Dagster's SQLite files open during a run.
 
-Dagster opens and closes them for every event, and each close syncs the file to disk.
+Dagster makes an engine for every event. Each compiles its statements afresh, and syncs the file to
+disk when it closes.
 """
 
-import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import chain
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import sqlalchemy as sa
 
+from recourse_assets.defs.dagster_internals import sqlite_engines_from
+
 
 @contextmanager
-def reusing_connections(folder: str) -> Iterator[None]:
-    """To the SQLite files under `folder`. Other databases, the label store too, are left alone."""
-    idle: dict[str, list[sqlite3.Connection]] = defaultdict(list)
+def reusing_connections() -> Iterator[None]:
+    engines: dict[str, sa.Engine] = {}
 
-    class Reusable(sqlite3.Connection):
-        file: str
+    def engine_for(url: str, **options: Any) -> sa.Engine:
+        if url not in engines:
+            engine = engines[url] = sa.create_engine(url, **options | {"poolclass": sa.QueuePool})
+            sa.event.listen(engine, "connect", _sync_less)
+            closing.callback(engine.dispose)
+            # Dagster calls it after each use.
+            engine.dispose = lambda: None  # type: ignore[assignment,method-assign,misc]
+        return engines[url]
 
-        def close(self) -> None:
-            self.rollback()
-            idle[self.file].append(self)
-
-    def connect(dialect: sa.Dialect, _: Any, arguments: list[str], options: dict[str, Any]) -> Any:
-        if dialect.name != "sqlite" or not (file := arguments[0]).startswith(f"{folder}/"):
-            return None
-        try:
-            return idle[file].pop()
-        except IndexError:
-            shared: dict[str, Any] = options | {"factory": Reusable, "check_same_thread": False}
-        connection = sqlite3.connect(file, **shared)
-        connection.file = file
-        # With Dagster's write-ahead log, a power cut can cost the last events but damages nothing.
-        connection.execute("PRAGMA synchronous = NORMAL")
-        return connection
-
-    sa.event.listen(sa.Engine, "do_connect", connect)
-    try:
+    with ExitStack() as closing, sqlite_engines_from(engine_for):
         yield
-    finally:
-        sa.event.remove(sa.Engine, "do_connect", connect)
-        for connection in chain.from_iterable(idle.values()):
-            sqlite3.Connection.close(connection)
+
+
+def _sync_less(connection: Any, _: Any) -> None:
+    """With Dagster's write-ahead log, a power cut can cost the last events but damages nothing."""
+    connection.execute("PRAGMA synchronous = NORMAL")

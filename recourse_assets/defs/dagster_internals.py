@@ -4,7 +4,8 @@ Any release of theirs may change these names, so no other module may use them.
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
@@ -16,6 +17,8 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 from dagster._core.execution.backfill import BULK_ACTION_TERMINAL_STATUSES
 from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
+from dagster._core.storage.event_log.sqlite import sqlite_event_log
+from dagster._core.storage.runs.sqlite import sqlite_run_storage
 
 from recourse_assets.defs.pool import can_spend
 
@@ -57,6 +60,18 @@ def _serve_the_report() -> None:
 
     routes = DagsterWebserver.build_routes
     DagsterWebserver.build_routes = lambda self: [*ROUTES, *routes(self)]  # type: ignore[method-assign]
+
+
+@contextmanager
+def sqlite_engines_from(create: Callable[..., sa.Engine]) -> Iterator[None]:
+    """For Dagster's runs and events, where they are kept in SQLite."""
+    events, runs = vars(sqlite_event_log), vars(sqlite_run_storage)
+    before = events["create_engine"], runs["create_engine"]
+    events["create_engine"] = runs["create_engine"] = create
+    try:
+        yield
+    finally:
+        events["create_engine"], runs["create_engine"] = before
 
 
 def backfilled_with(context: dg.OpExecutionContext, asset: dg.AssetKey) -> set[str]:

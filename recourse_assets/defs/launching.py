@@ -125,7 +125,7 @@ class Launcher:
     def record_idle_stages(self) -> None:
         """One small run, so that the UI shows that they were looked at."""
         if self._idle:
-            with reusing_connections(self._instance.root_directory):
+            with reusing_connections():
                 nothing_changed.execute_in_process(
                     QUIET | {"ops": {"found_up_to_date": {"config": self._idle}}},
                     self._instance,
@@ -142,7 +142,7 @@ class Launcher:
         assets: Sequence[str] = (),
     ) -> RunSummary:
         """Of only these `assets` of the job, if any are named."""
-        with reusing_connections(self._instance.root_directory):
+        with reusing_connections():
             result = self._executing(job)(
                 run_config=QUIET | (config or {}),
                 instance=self._instance,

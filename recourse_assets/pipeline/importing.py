@@ -2,5 +2,7 @@
 
 import gc
 
-# The libraries make millions of lasting objects, which the default would scan over and over.
+# The libraries make millions of lasting objects. Each forked process freezes them, and then
+# collects as seldom as the command does.
+gc.disable()
 gc.set_threshold(100_000)

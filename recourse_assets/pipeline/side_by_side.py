@@ -16,6 +16,8 @@ from multiprocessing import forkserver
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from recourse_assets.errors import RecourseError
 from recourse_assets.pipeline.partition import Progress, Watcher, unwatched
 
@@ -103,6 +105,8 @@ class _Process:
 
 def _do(work: Work[Any], pipe: Connection) -> None:
     gc.freeze()
+    gc.enable()
+    threadpool_limits(1, "blas")  # Its threads would spin on the other processes' cores.
     one_at_a_time = threading.Lock()
 
     def tell(kind: str, content: Any) -> None:

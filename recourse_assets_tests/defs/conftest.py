@@ -91,6 +91,6 @@ def dagster(workspace):
     with (
         mock.patch.dict(os.environ),
         open_instance(Project.open().locations) as instance,
-        reusing_connections(instance.root_directory),
+        reusing_connections(),
     ):
         yield Dagster(instance)

@@ -1,13 +1,15 @@
-"""What the cluster relies on in Dagster's private code, tried without a broker."""
+"""What we rely on in Dagster's private code, tried without a broker."""
 
 import re
 from pathlib import Path
 
 import dagster as dg
+import sqlalchemy as sa
 from celery import Task
 
 import recourse_assets
 from recourse_assets.defs.cluster import dagster_internals as internals
+from recourse_assets.defs.connections import reusing_connections
 
 IN_PROCESS = {
     "broker": "memory://",
@@ -60,6 +62,29 @@ def test_a_step_goes_through_the_loop_and_runs_the_workers_own_code(tmp_path, mo
 def test_the_loop_still_reads_the_tick_that_is_set():
     loop = internals.core_execution_loop.core_celery_execution_loop
     assert "TICK_SECONDS" in loop.__code__.co_names
+
+
+def test_a_run_keeps_dagsters_files_open(tmp_path):
+    def files_opened_by_a_run():
+        opened.clear()
+        assert dg.materialize([dg.asset(name="one")(lambda: 1)], instance=instance).success
+        return list(opened)
+
+    def note(dialect, record, arguments, options):
+        opened.append(arguments[0])
+
+    opened = []
+    sa.event.listen(sa.Engine, "do_connect", note)
+    try:
+        with dg.instance_for_test(temp_dir=str(tmp_path)) as instance:
+            with reusing_connections():
+                reusing = files_opened_by_a_run()
+            plain = files_opened_by_a_run()
+    finally:
+        sa.event.remove(sa.Engine, "do_connect", note)
+    # Dagster takes a second connection while it checks a file's tables.
+    assert len(reusing) <= 2 * len(set(reusing)) == 6
+    assert len(plain) > 20
 
 
 def test_no_other_module_names_a_private_part_of_dagster():

@@ -12,6 +12,7 @@ from functools import cache, cached_property
 
 import numpy as np
 import scipy  # It loads its optimisers on first use, which a run that fits nothing never makes.
+from scipy.sparse import csr_array
 from threadpoolctl import ThreadpoolController
 
 from recourse_assets.arrays import Floats, Mask
@@ -137,7 +138,7 @@ class Problem:
             value += by_shortfall @ by_shortfall / (2 * penalty)
             by_weight += self.constraints.gradient(shares, by_shortfall)
         by_sharpness = SHARPNESS_SPREAD * np.bincount(self.twins, by_logit * logits, 2)
-        return float(value), point + np.concatenate([by_weight @ self.prior.loadings, by_sharpness])
+        return float(value), point + np.concatenate([self._transposed @ by_weight, by_sharpness])
 
     def _descend(
         self, start: Floats, counts: Floats, multipliers: Floats, penalty: float
@@ -169,6 +170,10 @@ class Problem:
 
     def _weights(self, point: Floats) -> Floats:
         return self.prior.mean + self.prior.loadings @ point[:-2]
+
+    @cached_property
+    def _transposed(self) -> csr_array:
+        return self.prior.loadings.T
 
     @cached_property
     def _informative(self) -> Floats:
