@@ -89,6 +89,7 @@ def load_case(name: str, heloc_path: Path, folder: Path) -> Case:
 
 
 def timed_plans(case: Case, cost: Any, count: int) -> tuple[pd.DataFrame, float]:
+    ra.Planner(case.model, case.data, cost).warm_up()
     ra.find_plans(case.model, case.people.head(5), case.data, cost, threads=1)
     start = time.process_time()
     plans = ra.find_plans(case.model, case.people.head(count), case.data, cost, threads=1)
