@@ -1,7 +1,7 @@
 """Proofs through ratios and policy, beside the heuristic on the same model.
 
 Run: python benchmarks/decisions.py PATH_TO_lending_club.csv
-Times are CPU times a person for the whole call, on one thread.
+Times are CPU times a person for the whole call, on one thread: the median of five calls.
 """
 
 import sys
@@ -16,7 +16,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import recourse_assets as ra
 
-PEOPLE, CUTOFF = 1000, 0.82
+PEOPLE, CUTOFF, CALLS = 1000, 0.82, 5
 FIXED = {"kind": "integer", "action": "fixed"}
 FEATURES = {
     "amount": {"kind": "integer", "action": "down", "step": 500, "max_step": 15_000},
@@ -80,10 +80,12 @@ def with_ratios(people: pd.DataFrame) -> pd.DataFrame:
 
 def timed(model: Any, people: pd.DataFrame, data: Any) -> tuple[pd.DataFrame, float]:
     cost = ra.stated_cost(data, PRICES)
-    ra.find_plans(model, people.head(2), data, cost, CUTOFF, threads=1)
-    start = time.process_time()
-    plans = ra.find_plans(model, people, data, cost, CUTOFF, threads=1)
-    return plans, 1000 * (time.process_time() - start) / len(people)
+    seconds = []
+    for _ in range(CALLS):
+        start = time.process_time()
+        plans = ra.find_plans(model, people, data, cost, CUTOFF, threads=1)
+        seconds.append(time.process_time() - start)
+    return plans, 1000 * float(np.median(seconds)) / len(people)
 
 
 def lending_club(path: str) -> Any:

@@ -59,12 +59,12 @@ def _childrens_cpu() -> float:
 
 def beside(release: Path, folder: Path) -> None:
     checkouts = {"release": release, "now": Path(__file__).parents[1]}
-    # Both get to keep their bytecode, and neither checkout is written to for it.
-    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
 
     def run(title: str, name: str, home: str, datasets: tuple[str, ...]) -> np.ndarray:
         command = [*RECOURSE, "run", *(f"--dataset={dataset}" for dataset in datasets)]
         variables = {"PYTHONPATH": str(checkouts[name]), "RECOURSE_HOME": home}
+        # Both get to keep their bytecode, and neither checkout is written to for it.
+        variables["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
         return measure(f"{title}: {name}", folder, command, **variables)
 
     for name in checkouts:  # One model is linear and one has trees, and each has its kernels.
@@ -89,6 +89,9 @@ def print_differences(release: ArtifactStore, now: ArtifactStore) -> None:
         for asset, table, columns in compared:
             old, new = (store.get((asset, *partition)).table(table) for store in (release, now))
             names = old.filter(regex=columns).columns
+            if "cost" in names:  # A learned cost's fit ends within a tolerance.
+                is_close = np.isclose(new["cost"], old["cost"], rtol=1e-3)
+                new["cost"] = new["cost"].mask(is_close, old["cost"])
             old, new = (each[names].round(9).astype(object) for each in (old, new))
             differing = old.compare(new)
             where = ", ".join(differing.columns.unique(0))

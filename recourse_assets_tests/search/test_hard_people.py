@@ -140,6 +140,7 @@ def test_a_folds_line_is_nowhere_below_its_score(monkeypatch, calibration, corne
 @pytest.mark.parametrize("name", ["boosted", "ratios", "folds"])
 def test_masks_then_shared_bound_with_local_search_between_short_turns(monkeypatch, name):
     monkeypatch.setattr(driving, "EASY_WORK", 10_000)
+    monkeypatch.setattr(driving, "LONGER_FOR_FEW", 1)
     monkeypatch.setattr(driving, "WORK_A_TURN", 30_000)
     monkeypatch.setattr(driving, "LOCAL_FROM", 0)
     case = case_of(name).first(40)
@@ -165,6 +166,7 @@ def test_after_one_box_the_local_search_comes_close(name):
 @pytest.mark.parametrize(("name", "work"), [("boosted", 100_000), ("linear", 1000)])
 def test_the_default_limit_counts_work_and_another_limit_lifts_it(monkeypatch, name, work):
     monkeypatch.setattr(driving, "EASY_WORK", 10_000)
+    monkeypatch.setattr(driving, "LONGER_FOR_FEW", 1)
     monkeypatch.setattr(driving, "WORK_LIMIT", work)
     case = case_of(name).first(16)
     plans = case.plans()

@@ -33,6 +33,9 @@ LIMITS_A_PERSON, LEAST_SHARE = 1.5, 0.02
 EASY_WORK = 10**6
 MANY_OPTIONS = 2000
 """The shared bound weighs every option in every box, so with more the masks get longer."""
+FEW_FEATURES, LONGER_FOR_FEW = 4, 20
+"""With so few to move, the masks mostly finish sooner. A computed input loosens the shared bound,
+and so allows one more."""
 WORK_A_TURN = 2 * 10**6
 LOCAL_FROM, LOCAL_SHARE = 10**7, 0.1
 """The local search may add this share of the work beyond the first amount."""
@@ -132,7 +135,7 @@ class _Search:
         sharing_from = NO_LIMIT
         if self.walks_trees:
             self._survey.draws[0] = 1
-            sharing_from = EASY_WORK * int(self.work.notes["last"][-1]) // MANY_OPTIONS
+            sharing_from = self._work_for_masks()
         while self._may_go_on(person, limit, deadline):
             spent = int(state["spent"])  # The kernel clears it when the person is done.
             state["pause_spent"] = min(spent + WORK_A_TURN, limit)
@@ -149,6 +152,12 @@ class _Search:
             local_work += self._improve(min(LAST_WORK, limit))
             self._give_up(person)
         self.ledger.charge(person, spent + local_work)
+
+    def _work_for_masks(self) -> int:
+        notes = self.work.notes
+        movable = np.count_nonzero(notes["last"] > notes["first"])
+        are_few = movable <= FEW_FEATURES + (len(self.model.computed) > 0)
+        return int(EASY_WORK * max(notes["last"][-1] / MANY_OPTIONS, LONGER_FOR_FEW * are_few))
 
     def _may_go_on(self, person: int, limit: int, deadline: float) -> bool:
         state = self.state
