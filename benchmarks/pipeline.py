@@ -89,7 +89,7 @@ def print_differences(release: ArtifactStore, now: ArtifactStore) -> None:
         for asset, table, columns in compared:
             old, new = (store.get((asset, *partition)).table(table) for store in (release, now))
             names = old.filter(regex=columns).columns
-            if "cost" in names:  # A learned cost's fit ends within a tolerance.
+            if "cost" in names and "l1" not in partition:  # A fit ends within a tolerance.
                 is_close = np.isclose(new["cost"], old["cost"], rtol=1e-3)
                 new["cost"] = new["cost"].mask(is_close, old["cost"])
             old, new = (each[names].round(9).astype(object) for each in (old, new))

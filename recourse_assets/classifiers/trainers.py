@@ -13,6 +13,7 @@ from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
 
 from recourse_assets.arrays import Floats, Ints
 from recourse_assets.classifiers.directions import helpful_direction
@@ -53,7 +54,9 @@ def train_classifier(
             "so no classifier can be trained. Add rows, lower `holdout`, or name a saved "
             "`classifier`."
         )
-    return TRAINERS[kind](X, y, inputs, data.config.seed if seed is None else seed)
+    # Sums on one thread have one order, so that a fit is the same on any number of cores.
+    with threadpool_limits(1, "blas"):
+        return TRAINERS[kind](X, y, inputs, data.config.seed if seed is None else seed)
 
 
 def train_logistic(X: pd.DataFrame, y: pd.Series, features: Features, seed: int) -> Pipeline:

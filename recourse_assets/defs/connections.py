@@ -22,7 +22,7 @@ def reusing_connections() -> Iterator[None]:
             engine = engines[url] = sa.create_engine(url, **options | {"poolclass": sa.QueuePool})
             sa.event.listen(engine, "connect", _sync_less)
             closing.callback(engine.dispose)
-            # Dagster calls it after each use.
+            # Dagster disposes of an engine after each event, which would empty its pool.
             engine.dispose = lambda: None  # type: ignore[assignment,method-assign,misc]
         return engines[url]
 

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from threadpoolctl import threadpool_limits
 from xgboost import XGBClassifier, XGBRegressor
 
 from recourse_assets import RecourseError
@@ -90,6 +91,18 @@ def test_a_newer_stored_format_is_refused(monkeypatch):
         blob = classifier_to_bytes(LogisticRegression())
     with pytest.raises(RecourseError, match="Upgrade"):
         classifier_from_bytes(blob)
+
+
+def test_a_fit_is_the_same_on_any_number_of_threads():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(30_001, 30))).add_prefix("x")
+    features = {name: {"kind": "real"} for name in table}
+    data = make_dataset(table.assign(y=1 * (table["x0"] > rng.normal(size=len(table)))), features)
+    weights = []
+    for threads in (1, 2):
+        with threadpool_limits(threads, "blas"):
+            weights.append(train_classifier(data, kind="logistic")[-1].coef_)
+    np.testing.assert_array_equal(*weights)
 
 
 def test_training_needs_both_outcomes(data):

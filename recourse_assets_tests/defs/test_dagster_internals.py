@@ -82,8 +82,9 @@ def test_a_run_keeps_dagsters_files_open(tmp_path):
             plain = files_opened_by_a_run()
     finally:
         sa.event.remove(sa.Engine, "do_connect", note)
+    assert len(set(reusing)) == 3  # the runs, the index of events, and this run's events
     # Dagster takes a second connection while it checks a file's tables.
-    assert len(reusing) <= 2 * len(set(reusing)) == 6
+    assert len(reusing) <= 6
     assert len(plain) > 20
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, product
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -145,6 +146,16 @@ def test_masks_then_shared_bound_with_local_search_between_short_turns(monkeypat
     monkeypatch.setattr(driving, "LOCAL_FROM", 0)
     case = case_of(name).first(40)
     assert_proves_the_best(case.plans(), case.best())
+
+
+@pytest.mark.parametrize(("name", "shares"), [("boosted", True), ("ratios", False)])
+def test_five_features_stay_with_the_masks_only_behind_a_ratio(monkeypatch, name, shares):
+    monkeypatch.setattr(driving, "EASY_WORK", 1000)
+    monkeypatch.setattr(driving, "LONGER_FOR_FEW", 10**9)
+    monkeypatch.setattr(driving, "advance_shared", shared := Mock(wraps=driving.advance_shared))
+    case = case_of(name).first(10)
+    assert_proves_the_best(case.plans(), case.best())
+    assert shared.called == shares
 
 
 @pytest.mark.parametrize("room", [50, 3000])

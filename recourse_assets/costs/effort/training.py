@@ -138,7 +138,8 @@ class Problem:
             value += by_shortfall @ by_shortfall / (2 * penalty)
             by_weight += self.constraints.gradient(shares, by_shortfall)
         by_sharpness = SHARPNESS_SPREAD * np.bincount(self.twins, by_logit * logits, 2)
-        return float(value), point + np.concatenate([self._transposed @ by_weight, by_sharpness])
+        by_effect = self._transposed_loadings @ by_weight
+        return float(value), point + np.concatenate([by_effect, by_sharpness])
 
     def _descend(
         self, start: Floats, counts: Floats, multipliers: Floats, penalty: float
@@ -172,7 +173,7 @@ class Problem:
         return self.prior.mean + self.prior.loadings @ point[:-2]
 
     @cached_property
-    def _transposed(self) -> csr_array:
+    def _transposed_loadings(self) -> csr_array:
         return self.prior.loadings.T
 
     @cached_property

@@ -34,8 +34,8 @@ EASY_WORK = 10**6
 MANY_OPTIONS = 2000
 """The shared bound weighs every option in every box, so with more the masks get longer."""
 FEW_FEATURES, LONGER_FOR_FEW = 4, 20
-"""With so few to move, the masks mostly finish sooner. A computed input loosens the shared bound,
-and so allows one more."""
+"""With so few to move the masks mostly win, so they get this many times EASY_WORK. A computed input
+loosens the shared bound, and then one more feature still counts as few."""
 WORK_A_TURN = 2 * 10**6
 LOCAL_FROM, LOCAL_SHARE = 10**7, 0.1
 """The local search may add this share of the work beyond the first amount."""
