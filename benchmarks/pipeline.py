@@ -89,12 +89,12 @@ def print_differences(release: ArtifactStore, now: ArtifactStore) -> None:
         for asset, table, columns in compared:
             old, new = (store.get((asset, *partition)).table(table) for store in (release, now))
             names = old.filter(regex=columns).columns
-            if "cost" in names and "l1" not in partition:  # A fit ends within a tolerance.
-                is_close = np.isclose(new["cost"], old["cost"], rtol=1e-3)
-                new["cost"] = new["cost"].mask(is_close, old["cost"])
             old, new = (each[names].round(9).astype(object) for each in (old, new))
             differing = old.compare(new)
             where = ", ".join(differing.columns.unique(0))
+            if "cost" in differing:
+                ratios = differing["cost", "other"] / differing["cost", "self"]
+                where += f" (by {(ratios - 1).abs().max():.0e} of a cost at most)"
             print(" / ".join(partition), f"{asset}: {len(differing)} of {len(old)} differ", where)
 
 
